@@ -1,0 +1,44 @@
+package row
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Hash is a 128-bit hash, or a sum of them.
+type Hash xxh3.Uint128
+
+// Hash returns the row's XXH3 hash.
+func (r Row) Hash() Hash { return Hash(xxh3.Hash128(r)) }
+
+// Times multiplies the hash by an odd number made from n, which ties it to n and loses nothing of it.
+func (h Hash) Times(n uint64) Hash {
+	hi, lo := bits.Mul64(h.Lo, n|1)
+	return Hash{Hi: hi + h.Hi*(n|1), Lo: lo}
+}
+
+// MarshalText writes the hash as 32 hexadecimal digits.
+func (h Hash) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%016x%016x", h.Hi, h.Lo), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (h *Hash) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%16x%16x", &h.Hi, &h.Lo)
+	return err
+}
+
+// Digest stands for a set of rows in any order. It is a sum, as an XOR would cancel equal rows.
+type Digest struct {
+	Count int64 `json:"count"`
+	Sum   Hash  `json:"sum"`
+}
+
+// Add counts one row with this hash.
+func (d *Digest) Add(h Hash) { d.Merge(Digest{Count: 1, Sum: h}) }
+
+// Merge adds the rows of another digest.
+func (d *Digest) Merge(other Digest) {
+	lo, carry := bits.Add64(d.Sum.Lo, other.Sum.Lo, 0)
+	d.Count, d.Sum = d.Count+other.Count, Hash{Hi: d.Sum.Hi + other.Sum.Hi + carry, Lo: lo}
+}
