@@ -1,0 +1,81 @@
+// Package cli turns flags into calls of package rowfold, and their results into text.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitDone      = 0
+	exitFailed    = 1 // or a difference was found
+	exitWrongCall = 2
+)
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		// One to a line, in the order of the help.
+	}
+}
+
+// Main runs the process's command line and returns its exit status. The first interrupt cancels the
+// command, which cleans up; a second one ends the process.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run runs one command line and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	started := false
+	root := &cobra.Command{
+		Use:           "rowfold",
+		Short:         "Move a relational database into HBase, files or an embedded store, with its joins done on the way in",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// What fails before this point, such as a flag or the number of arguments, is a wrong call.
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			started = err == nil
+			return err
+		},
+	}
+	root.AddCommand(commands()...)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errQuiet):
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "rowfold: interrupted; nothing was left half-written")
+	case !started || errors.As(err, new(wrongCallError)):
+		fmt.Fprintf(stderr, "rowfold: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitWrongCall
+	default:
+		fmt.Fprintf(stderr, "rowfold: %v\n", err)
+	}
+	return exitFailed
+}
+
+// errQuiet ends a command with status 1 when its output has said why.
+var errQuiet = errors.New("see the output")
+
+type wrongCallError struct{ error }
+
+// wrongCall ends a command with status 2.
+func wrongCall(format string, args ...any) error { return wrongCallError{fmt.Errorf(format, args...)} }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+// sizeValue is a flag that takes a size such as 512MB or 2GiB.
+type sizeValue int64
+
+func (s *sizeValue) Type() string { return "SIZE" }
+
+func (s *sizeValue) String() string {
+	if *s == 0 {
+		return "0"
+	}
+	return humanize.IBytes(uint64(*s))
+}
+
+func (s *sizeValue) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n == 0 || n > math.MaxInt64 || strings.Contains(text, ",") {
+		return errors.New("give a size such as 512MB or 1.5GiB")
+	}
+	*s = sizeValue(n)
+	return nil
+}
+
+// memoryFlag adds --memory, whose default is the value that memory has.
+func memoryFlag(cmd *cobra.Command, memory *int64) {
+	cmd.Flags().Var((*sizeValue)(memory), "memory", "most memory to use; the rest is sorted in $TMPDIR")
+}
+
+// holdMemory makes the garbage collector keep the process within --memory, where that is more than any run needs.
+func holdMemory(memory int64) {
+	const least = 64 << 20
+	debug.SetMemoryLimit(max(memory-memory/8, least))
+}
+
+// choiceValue is a flag that takes one of a few words.
+type choiceValue[T ~string] struct {
+	value   *T
+	choices []T
+}
+
+// choiceFlag adds a flag that takes one of choices, in any letter case. Its default is the value that value has.
+func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
+	c := choiceValue[T]{value, choices}
+	cmd.Flags().Var(c, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func (c choiceValue[T]) words() []string {
+	words := make([]string, len(c.choices))
+	for i, choice := range c.choices {
+		words[i] = string(choice)
+	}
+	return words
+}
+
+func (c choiceValue[T]) Type() string   { return strings.Join(c.words(), "|") }
+func (c choiceValue[T]) String() string { return string(*c.value) }
+
+func (c choiceValue[T]) Set(text string) error {
+	choice := T(strings.ToLower(text))
+	if !slices.Contains(c.choices, choice) {
+		return fmt.Errorf("the choices are %s", strings.Join(c.words(), ", "))
+	}
+	*c.value = choice
+	return nil
+}
+
+// jsonFlag adds --json.
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print the result as JSON")
+}
+
+// arguments accepts from least to most arguments, or any number from least if most is negative.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		_, wanted, _ := strings.Cut(cmd.Use, " ")
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("too few arguments: %s takes %s", cmd.Name(), wanted)
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("too many arguments: %s takes %s", cmd.Name(), wanted)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rowfold/rowfold/schema"
+)
+
+// maxWidth is the widest that a number is padded to; PostgreSQL's numerics have up to 1000 digits.
+const maxWidth = 2000
+
+// mapping is phase two: it maps every column of every table, keeping the names and widths that the plan has.
+func (b *binder) mapping() error {
+	given := map[string]int{}
+	for i, m := range b.Mapping {
+		at := path("").to("mapping", i, "table")
+		t, err := b.find(m.Table, at)
+		if err != nil {
+			return err
+		}
+		if _, twice := given[t.Name]; twice {
+			return b.fault(at, "%s is mapped twice; keep one", t.Name)
+		}
+		given[t.Name] = i
+	}
+	var all []Mapping
+	for name, h := range b.Homes() {
+		var m Mapping
+		var at path
+		if i, ok := given[name]; ok {
+			m, at = b.Mapping[i], at.to("mapping", i)
+		}
+		if err := b.mapTable(b.schema.Table(name), h, &m, at); err != nil {
+			return err
+		}
+		all = append(all, m)
+	}
+	b.Mapping = all
+	return nil
+}
+
+func (b *binder) mapTable(t *schema.Table, h *Home, m *Mapping, at path) error {
+	if len(m.Key) > 0 && !slices.EqualFunc(m.Key, t.Key, strings.EqualFold) {
+		return b.fault(at.to("key"), "the key of %s in the source is [%s]; a plan cannot change it, so correct this line or leave it out",
+			t.Name, strings.Join(t.Key, ", "))
+	}
+	columns := make([]Column, len(t.Columns))
+	places := make([]path, len(t.Columns))
+	for i, c := range m.Columns {
+		at := at.to("columns", i)
+		name, err := b.columns(t, []string{c.Name}, at)
+		if err != nil {
+			return err
+		}
+		n := t.Index(name[0])
+		if places[n] != "" {
+			return b.fault(at, "the column %s is mapped twice; keep one", name[0])
+		}
+		if c.Width < 0 || c.Width > maxWidth {
+			return b.fault(at, "a width is from 1 to %d digits, not %d", maxWidth, c.Width)
+		}
+		columns[n], places[n] = c, at
+	}
+
+	owners := map[string]string{} // of the qualifiers
+	for _, l := range h.Lookups {
+		for _, name := range l.Columns {
+			owners[l.As+"."+name] = "the lookup " + l.As
+		}
+	}
+	for i, source := range t.Columns {
+		c := &columns[i]
+		c.Name, c.Type, c.Cell = source.Name, source.Kind, cmp.Or(c.Cell, source.Name)
+		inKey := slices.Contains(t.Key, c.Name) || slices.ContainsFunc(h.Indexes, func(x Index) bool { return slices.Contains(x.Columns, c.Name) })
+		if c.Width = cmp.Or(c.Width, source.Digits); !inKey || source.Kind != schema.Int && source.Kind != schema.Decimal {
+			c.Width = 0
+		}
+		if owner, taken := owners[c.Cell]; taken {
+			return b.fault(places[i], "in %s, %s and %s both have the cell %q; rename one", t.Name, owner, c.Name, c.Cell)
+		}
+		owners[c.Cell] = c.Name
+	}
+	*m = Mapping{Table: t.Name, Target: m.Target, Key: t.Key, Rows: t.Rows, Bytes: t.Bytes, Columns: columns}
+	return nil
+}
