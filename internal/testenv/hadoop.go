@@ -1,0 +1,61 @@
+package testenv
+
+import (
+	"os/user"
+	"path/filepath"
+	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
+)
+
+// Namespace is a place in the test cluster's HBase.
+type Namespace struct {
+	Name    string
+	URL     string // hbase://ZOOKEEPER/Name
+	ConfDir string // the cluster's HBASE_CONF_DIR and HADOOP_CONF_DIR
+
+	t testing.TB
+}
+
+// HBase returns a namespace that does not exist yet. Its tables are left to go with the cluster's folder.
+func HBase(t testing.TB) *Namespace {
+	t.Helper()
+	name := freshName()
+	return &Namespace{Name: name, URL: setting(t, "ROWFOLD_HBASE") + name, ConfDir: serverFile(t, "hadoop", "conf"), t: t}
+}
+
+// Java is like the function [Java], but the program is configured for the cluster, so bare paths are in HDFS.
+func (n *Namespace) Java(classOrFile string, args ...string) string {
+	n.t.Helper()
+	return java(n.t, filepath.Dir(n.ConfDir), classOrFile, args)
+}
+
+// Java runs a class or a .java file with HBase's and Hadoop's jars, and returns its standard output.
+// It needs no server; paths are local.
+func Java(t testing.TB, classOrFile string, args ...string) string {
+	t.Helper()
+	return java(t, t.TempDir(), classOrFile, args)
+}
+
+func java(t testing.TB, cluster, classOrFile string, args []string) string {
+	t.Helper()
+	return run(t, nil, filepath.Join(Root(), "scripts", "cluster"), append([]string{"java", cluster, classOrFile}, args...)...)
+}
+
+// HDFS returns the hdfs:// address of an empty folder, which is removed when the test ends.
+func HDFS(t testing.TB) string {
+	t.Helper()
+	u := parseURL(t, setting(t, "ROWFOLD_HDFS")+"test/"+freshName())
+	owner, err := user.Current()
+	check(t, err)
+	client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{u.Host}, User: owner.Username})
+	if err != nil {
+		t.Fatalf("HDFS does not answer: %v\n%s", err, advice)
+	}
+	check(t, client.MkdirAll(u.Path, 0o755))
+	t.Cleanup(func() {
+		defer client.Close()
+		check(t, client.RemoveAll(u.Path))
+	})
+	return u.String()
+}
