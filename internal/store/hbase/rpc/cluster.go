@@ -1,0 +1,88 @@
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"math"
+)
+
+// Servers returns the live region servers.
+func (c *Client) Servers(ctx context.Context) (servers []Server, err error) {
+	const liveServers = 2
+	answer, err := c.callMaster(ctx, "GetClusterStatus", message{}.withInt(1, liveServers))
+	for live := range answer.bytes(1).each(2) { // LiveServerInfo
+		servers = append(servers, parseServer(live.bytes.bytes(1)))
+	}
+	return servers, err
+}
+
+// Load is what a server says of one of its regions.
+type Load struct {
+	Files int
+	// Bytes is the size of the files. HBase counts whole MiB, and 1 for a region that is smaller but not empty.
+	Bytes int64
+	// Locality is the share of the files' bytes that HDFS keeps on the server's own host.
+	Locality float64
+}
+
+// Loads asks a server about its regions, and returns their loads by Region.Name.
+func (c *Client) Loads(ctx context.Context, server Server) (map[string]Load, error) {
+	var r reply
+	err := c.Retry(ctx, func() (err error) {
+		r, err = c.call(ctx, endpoint{server.Address(), adminService}, request{method: "GetRegionLoad"})
+		return err
+	})
+	loads := map[string]Load{}
+	for region := range r.body.each(1) {
+		load := region.bytes // RegionLoad
+		loads[load.bytes(1).text(2)] = Load{Files: int(load.int(3)), Bytes: load.int(5) << 20, Locality: float64(math.Float32frombits(uint32(load.int(16))))}
+	}
+	return loads, err
+}
+
+// Move moves a region to a server, and checks in hbase:meta that it is there.
+func (c *Client) Move(ctx context.Context, region Region, to Server) error {
+	const encodedName = 2
+	body := message{}.with(1, message{}.withInt(1, encodedName).withText(2, region.EncodedName())).with(2, to.message())
+	if _, err := c.callMaster(ctx, "MoveRegion", body); err != nil {
+		return err
+	}
+	regions, err := c.Regions(ctx, region.Table)
+	if now, _ := search(regions, region.Start); err == nil && now.Server != to {
+		return fmt.Errorf("the master has put region %s of %s on %s, not on %s", region.EncodedName(), region.Table, now.Server.Address(), to.Address())
+	}
+	return err
+}
+
+// Split cuts a region in two, the second of which starts at row.
+func (c *Client) Split(ctx context.Context, region Region, row []byte) error {
+	defer c.forget(region.Table)
+	return c.procedure(ctx, "SplitRegion", message{}.with(1, region.info).with(2, row).withNonce(3))
+}
+
+// Flush writes the cells that a region holds in memory to files.
+func (c *Client) Flush(ctx context.Context, region Region) error {
+	_, err := c.callAdmin(ctx, region, "FlushRegion", nil)
+	return err
+}
+
+// Compact asks for a major compaction, which rewrites a region's files on its present server. It does
+// not wait: the compaction joins the server's queue.
+func (c *Client) Compact(ctx context.Context, region Region) error {
+	_, err := c.callAdmin(ctx, region, "CompactRegion", message{}.withBool(2, true))
+	return err
+}
+
+// Compacting reports whether a compaction of a region is under way.
+func (c *Client) Compacting(ctx context.Context, region Region) (bool, error) {
+	answer, err := c.callAdmin(ctx, region, "GetRegionInfo", message{}.withBool(2, true))
+	return answer.bool(2), err
+}
+
+// callAdmin completes a request with the region, wherever that is by now, and sends it.
+func (c *Client) callAdmin(ctx context.Context, region Region, method string, fields message) (message, error) {
+	r, err := c.callRow(ctx, region.Table, region.Start, adminService, func(now Region) request {
+		return request{method: method, body: append(message{}.with(1, now.specifier()), fields...)}
+	})
+	return r.body, err
+}

@@ -1,0 +1,93 @@
+package rpc
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/rowfold/rowfold/cell"
+)
+
+// MutationProto.MutationType.
+const (
+	putMutation    = 2
+	deleteMutation = 3
+)
+
+// Put writes a batch of cells, with a Put for each row. The cells carry their own timestamps, so a
+// request that is sent twice writes nothing twice.
+func (c *Client) Put(ctx context.Context, table Table, family string, batch *cell.Batch) error {
+	list := &puts{family: family, batch: batch}
+	for i := range batch.Refs {
+		if i == 0 || batch.Refs[i].Row != batch.Refs[i-1].Row {
+			list.starts = append(list.starts, i)
+		}
+	}
+	list.starts = append(list.starts, batch.Len())
+	if err := c.multi(ctx, table, list); err != nil {
+		return fmt.Errorf("writing to %s: %w", table, err)
+	}
+	return nil
+}
+
+type puts struct {
+	family string
+	batch  *cell.Batch
+	starts []int // each row's first cell, and then the end
+}
+
+func (p *puts) len() int                        { return len(p.starts) - 1 }
+func (p *puts) row(i int) []byte                { return p.batch.Bytes(p.batch.Refs[p.starts[i]].Row) }
+func (p *puts) take(int, message, *reply) error { return nil }
+
+func (p *puts) encode(i int, action message, cells []byte) (message, []byte) {
+	for n := p.starts[i]; n < p.starts[i+1]; n++ {
+		cells = appendCell(cells, p.family, p.batch.Cell(n), putType)
+	}
+	return action.with(2, mutation(p.row(i), putMutation, p.starts[i+1]-p.starts[i])), cells
+}
+
+// mutation returns a MutationProto whose cells are in the cell block.
+func mutation(row []byte, kind int64, cells int) message {
+	return make(message, 0, protowire.SizeBytes(len(row))+16).with(1, row).withInt(2, kind).withInt(8, int64(cells))
+}
+
+// PutIf writes a cell if its column holds old, or is absent and old is empty. It reports whether the
+// column now holds the new value, which must be one that no other writer would choose.
+func (c *Client) PutIf(ctx context.Context, table Table, family string, put cell.Cell, old []byte) (bool, error) {
+	const equal = 2
+	comparator := message{}.withText(1, "org.apache.hadoop.hbase.filter.BinaryComparator").with(2, message{}.with(1, message{}.with(1, old)))
+	condition := message{}.with(1, put.Row).withText(2, family).with(3, put.Qualifier).withInt(4, equal).with(5, comparator)
+	r, err := c.mutate(ctx, table, put.Row, message{}.with(2, mutation(put.Row, putMutation, 1)).with(3, condition), appendCell(nil, family, put, putType))
+	if err != nil || r.body.bool(2) {
+		return err == nil, err
+	}
+	// The condition also fails if an earlier try got through and its reply was lost.
+	rows, err := c.Get(ctx, Get{Table: table, Families: []string{family}}, [][]byte{put.Row})
+	if err != nil {
+		return false, err
+	}
+	for i, now := 0, rows[0][family]; now != nil && i < now.Len(); i++ {
+		if column := now.Cell(i); bytes.Equal(column.Qualifier, put.Qualifier) {
+			return bytes.Equal(column.Value, put.Value), nil
+		}
+	}
+	return false, nil
+}
+
+// Delete removes one family's cells from a row, up to the server's present time.
+func (c *Client) Delete(ctx context.Context, table Table, family string, row []byte) error {
+	marker := appendCell(nil, family, cell.Cell{Row: row, Timestamp: math.MaxInt64}, deleteFamily)
+	_, err := c.mutate(ctx, table, row, message{}.with(2, mutation(row, deleteMutation, 1)), marker)
+	return err
+}
+
+// mutate completes a MutateRequest with its region, and sends it.
+func (c *Client) mutate(ctx context.Context, table Table, row []byte, fields message, cells []byte) (reply, error) {
+	return c.callRow(ctx, table, row, clientService, func(region Region) request {
+		return request{method: "Mutate", body: append(message{}.with(1, region.specifier()), fields...), cells: cells}
+	})
+}
