@@ -1,0 +1,181 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/store"
+)
+
+// parallelSyncs lets the file system join many small syncs into one write of its journal.
+const parallelSyncs = 16
+
+var errEnded = errors.New("the stage is already committed or aborted")
+
+type stage struct {
+	*claim
+	loaded *store.Manifest
+	syncs  errgroup.Group
+	turns  chan struct{}
+
+	mutex   sync.Mutex
+	writing map[*stagedFile]bool
+	dirs    map[string]bool // that hold staged files
+	ended   bool
+}
+
+func (f *folder) Stage(ctx context.Context, replace bool) (store.Stage, error) {
+	c, err := f.claim(ctx, replace)
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{claim: c, turns: make(chan struct{}, parallelSyncs), writing: map[*stagedFile]bool{}, dirs: map[string]bool{}}
+	// The claim must outlive a power cut if any staged file does, as it marks the folder as ours.
+	s.inBackground(f.files.SyncDir, f.dir)
+	if err := s.clear(func(string) bool { return true }); err != nil {
+		return nil, errors.Join(err, s.Abort())
+	}
+	return s, nil
+}
+
+func (s *stage) inBackground(sync func(string) error, path string) {
+	s.syncs.Go(func() error {
+		s.turns <- struct{}{}
+		defer func() { <-s.turns }()
+		return sync(path)
+	})
+}
+
+func (s *stage) Create(table, family string, n int) (io.WriteCloser, string, error) {
+	if err := store.CheckNames(table, family); err != nil {
+		return nil, "", err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.ended {
+		return nil, "", errEnded
+	}
+	dir, name := s.path(table, family), fileName(n, s.run)
+	if !s.dirs[dir] {
+		if err := s.files.MkdirAll(dir); err != nil {
+			return nil, "", err
+		}
+		s.dirs[dir], s.dirs[path.Dir(dir)] = true, true
+	}
+	w, err := s.files.Create(path.Join(dir, name))
+	if err != nil {
+		return nil, "", err
+	}
+	file := &stagedFile{w, s, path.Join(dir, name)}
+	s.writing[file] = true
+	return file, name, nil
+}
+
+type stagedFile struct {
+	fsys.Writer
+	stage *stage
+	path  string
+}
+
+// Close starts the file on its way to the disk, for Commit to wait for.
+func (f *stagedFile) Close() error {
+	s := f.stage
+	s.mutex.Lock()
+	open := s.writing[f]
+	delete(s.writing, f)
+	s.mutex.Unlock()
+	if !open {
+		return fs.ErrClosed
+	}
+	if err := f.Writer.Close(); err != nil {
+		return err
+	}
+	s.inBackground(s.files.SyncFile, f.path)
+	return nil
+}
+
+func (s *stage) Load(_ context.Context, m *store.Manifest) (store.Reader, error) {
+	if _, err := m.Encode(); err != nil {
+		return nil, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for file := range s.writing {
+		return nil, fmt.Errorf("%s is still being written", file.path)
+	}
+	for name, f := range s.listed(m) {
+		if info, err := s.files.Stat(name); err != nil {
+			return nil, err
+		} else if info.Size() != f.Bytes {
+			return nil, fmt.Errorf("%s has %d bytes, but %d were staged", name, info.Size(), f.Bytes)
+		}
+	}
+	s.loaded = m
+	return &reader{folder: s.folder, manifest: m}, nil
+}
+
+// Commit syncs the files and their folders, renames the manifest into place, syncs that, and only
+// then removes the old files.
+func (s *stage) Commit(ctx context.Context) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch {
+	case s.ended:
+		return errEnded
+	case s.loaded == nil:
+		return errors.New("nothing was loaded to commit")
+	}
+	manifest, err := s.loaded.Encode()
+	if err != nil {
+		return err
+	}
+	s.dirs[s.dir] = true
+	for _, dir := range s.made {
+		s.dirs[path.Dir(dir)] = true
+	}
+	for dir := range s.dirs {
+		s.inBackground(s.files.SyncDir, dir)
+	}
+	// They are listed while the claim stands, so that none is a later run's.
+	old, err := s.unlisted(s.loaded, func(string) bool { return true })
+	if err := errors.Join(err, s.syncs.Wait(), context.Cause(ctx)); err != nil {
+		return err
+	}
+	if err := s.publish(manifest); err != nil {
+		return fmt.Errorf("cannot commit to %s: %w", s.folder, err)
+	}
+	s.ended = true
+	s.release()
+	if err := s.files.SyncDir(s.dir); err != nil {
+		return err
+	}
+	_ = s.remove(old) // the commit stands, and the next run tries again
+	return nil
+}
+
+func (s *stage) Abort() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.ended {
+		return nil
+	}
+	s.ended = true
+	for file := range s.writing {
+		_ = file.Writer.Close() // what it holds is not wanted
+	}
+	clear(s.writing)
+	if err := s.clear(func(run string) bool { return run == s.run }); err != nil {
+		// The claim stays, which tells the next run that the files are ours to clear.
+		s.release()
+		return errors.Join(fmt.Errorf("staged files are left in %s: %w", s.folder, err), s.closeFile())
+	}
+	return s.drop()
+}
