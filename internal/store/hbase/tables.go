@@ -1,0 +1,123 @@
+package hbase
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/rowfold/rowfold/hfile"
+	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/store/hbase/rpc"
+)
+
+const (
+	// stagingPrefix begins the name of a table that is to replace another.
+	stagingPrefix = catalogName + "."
+
+	// The attributes that mark our tables: the name that a table is to have, and the run that made it.
+	// A user's clone of such a table has them too, but under another name, so it is never taken for ours.
+	nameAttribute = "ROWFOLD_TABLE"
+	runAttribute  = "ROWFOLD_RUN"
+)
+
+func (s *Store) table(name string) rpc.Table { return rpc.Table{Namespace: s.namespace, Name: name} }
+
+func (s *Store) tables(m *store.Manifest, prefix string) map[string]rpc.Table {
+	tables := map[string]rpc.Table{}
+	for _, table := range m.Tables {
+		tables[table.Name] = s.table(prefix + table.Name)
+	}
+	return tables
+}
+
+// listing holds a namespace's tables by name, each with the run that made it, or "" if it is not ours.
+type listing map[string]string
+
+// list returns nil if there is no such namespace.
+func (s *Store) list(ctx context.Context) (listing, error) {
+	schemas, err := s.client.Tables(ctx, s.namespace)
+	if errors.Is(err, rpc.ErrNamespaceNotFound) {
+		return nil, nil
+	}
+	tables := listing{}
+	for _, schema := range schemas {
+		name := schema.Table.Name
+		if tables[name] = ""; schema.Attributes[nameAttribute] == strings.TrimPrefix(name, stagingPrefix) {
+			tables[name] = schema.Attributes[runAttribute]
+		}
+	}
+	return tables, err
+}
+
+// refuseForeign fails if a table of this name is somebody else's.
+func (s *Store) refuseForeign(tables listing, name string) error {
+	if run, exists := tables[name]; exists && run == "" {
+		return fmt.Errorf("%w: rowfold did not make the table %s, and never replaces it; load into another namespace, or drop the table yourself",
+			store.ErrExists, s.table(name))
+	}
+	return nil
+}
+
+func (s *Store) drop(ctx context.Context, names []string) error {
+	return each(ctx, atOnce, names, func(ctx context.Context, name string) error { return s.client.DropTable(ctx, s.table(name)) })
+}
+
+// createCatalog makes the catalog, and the namespace if tables is nil, unless another run is quicker.
+func (s *Store) createCatalog(ctx context.Context, tables listing, run string) error {
+	if _, exists := tables[catalogName]; exists {
+		return s.refuseForeign(tables, catalogName)
+	}
+	if tables == nil {
+		if err := s.client.CreateNamespace(ctx, s.namespace); err != nil && !errors.Is(err, rpc.ErrNamespaceExists) {
+			return fmt.Errorf("creating the namespace %s: %w", s.namespace, err)
+		}
+	}
+	err := s.client.CreateTable(ctx, rpc.Schema{
+		Table:      s.catalog.table,
+		Attributes: rpc.Attributes{nameAttribute: catalogName, runAttribute: run},
+		Families:   map[string]rpc.Attributes{catalogFamily: {}},
+	}, nil)
+	if err != nil && !errors.Is(err, rpc.ErrTableExists) {
+		return fmt.Errorf("creating %s: %w", s.catalog.table, err)
+	}
+	return nil
+}
+
+// create makes an empty table with a region for each range, and the settings that its files were written with.
+func (s *Store) create(ctx context.Context, name rpc.Table, table store.Table, codec, run string) error {
+	compression := strings.ToUpper(cmp.Or(codec, string(hfile.Snappy)))
+	if hfile.Codec(codec) == hfile.Gzip {
+		compression = "GZ"
+	}
+	schema := rpc.Schema{Table: name, Attributes: rpc.Attributes{nameAttribute: table.Name, runAttribute: run}, Families: map[string]rpc.Attributes{}}
+	for _, family := range table.Families {
+		settings := rpc.Attributes{"VERSIONS": "1", "COMPRESSION": compression, "DATA_BLOCK_ENCODING": "FAST_DIFF", "BLOOMFILTER": "ROW"}
+		if family.Versioned {
+			// Under the old behaviour, a child that is deleted and put back stays hidden.
+			settings["VERSIONS"], settings["NEW_VERSION_BEHAVIOR"] = strconv.Itoa(math.MaxInt32), "true"
+		}
+		schema.Families[family.Name] = settings
+	}
+	var splits [][]byte
+	for _, r := range table.Ranges[1:] {
+		splits = append(splits, r.Start)
+	}
+	err := s.client.CreateTable(ctx, schema, splits)
+	if e, ok := errors.AsType[*rpc.Exception](err); ok && lacksCodec(e.Message) {
+		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --codec gzip, which every cluster has: %w", name, compression, err)
+	}
+	if err != nil {
+		return fmt.Errorf("creating %s: %w", name, err)
+	}
+	return nil
+}
+
+// lacksCodec knows the master's check of a codec by its words, as it has no exception of its own.
+func lacksCodec(message string) bool {
+	message = strings.ToLower(message)
+	return strings.Contains(message, "compression") || strings.Contains(message, "codec") || strings.Contains(message, "native")
+}
