@@ -40,6 +40,9 @@ pypi() {
   "${!#}/bin/pip" install --quiet --disable-pip-version-check "${@:1:$#-1}"
 }
 
+# go_module PACKAGE@VERSION FOLDER
+go_module() { GOBIN=$2/bin go install "$1"; }
+
 # maven POM [OPTION...] FOLDER copies the jars that POM depends on.
 maven() {
   need mvn "install Maven and JDK 17"

@@ -1,0 +1,1 @@
+"""Benchmarks of rowfold beside its peers. Run them with `make bench`."""
