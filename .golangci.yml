@@ -1,0 +1,123 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - intrange
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+  settings:
+    errorlint:
+      comparison: false # readers return io.EOF itself
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # Imports point down. Each rule names a layer, from the top, and the packages below it that may not import it.
+      rules:
+        commands:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/*.go"
+            - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{yarn,report,task,fold,join,verify,source,format,store,row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/cmd, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/cli, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/sqoop, desc: imports point down }
+        library:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{yarn,report,task,fold,join,verify,source,format,store,row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold$, desc: imports point down }
+        yarn-and-report:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{task,fold,join,verify,source,format,store,row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/internal/yarn, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/report, desc: imports point down }
+        task:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{fold,join,verify,source,format,store,row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/internal/task, desc: imports point down }
+        operators:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{plan,workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{source,format,store,row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/internal/fold, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/join, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/verify, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/place, desc: imports point down }
+        plan-and-io:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{workload,shuffle,hfile,keyset,cell,schema}/**"
+            - "${config-path}/internal/{row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/plan, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/source, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/format, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/store, desc: imports point down }
+        algorithms:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/{cell,schema}/**"
+            - "${config-path}/internal/{row,fsys}/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/workload, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/shuffle, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/hfile, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/keyset, desc: imports point down }
+        rows:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${config-path}/schema/**"
+          deny:
+            - { pkg: github.com/rowfold/rowfold/internal/row, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/cell, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/fsys, desc: imports point down }
+        testenv:
+          list-mode: lax
+          files: ["$all", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/rowfold/rowfold/internal/testenv, desc: it is for tests }
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
