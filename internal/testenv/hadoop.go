@@ -12,6 +12,7 @@ import (
 type Namespace struct {
 	Name    string
 	URL     string // hbase://ZOOKEEPER/Name
+	Master  string // host:port
 	ConfDir string // the cluster's HBASE_CONF_DIR and HADOOP_CONF_DIR
 
 	t testing.TB
@@ -21,7 +22,13 @@ type Namespace struct {
 func HBase(t testing.TB) *Namespace {
 	t.Helper()
 	name := freshName()
-	return &Namespace{Name: name, URL: setting(t, "ROWFOLD_HBASE") + name, ConfDir: serverFile(t, "hadoop", "conf"), t: t}
+	return &Namespace{
+		Name:    name,
+		URL:     setting(t, "ROWFOLD_HBASE") + name,
+		Master:  setting(t, "ROWFOLD_HBASE_MASTER"),
+		ConfDir: serverFile(t, "hadoop", "conf"),
+		t:       t,
+	}
 }
 
 // Java is like the function [Java], but the program is configured for the cluster, so bare paths are in HDFS.
