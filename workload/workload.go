@@ -9,9 +9,12 @@ import (
 
 // Workload summarises query logs.
 type Workload struct {
-	// Statements counts executions: those of Patterns, Rare, Unparsed and Other.
+	// Statements counts executions as the server logs them: several statements sent as one text count once.
 	Statements int64 `json:"statements"`
-	// Unparsed counts the reads and writes that no grammar accepts.
+	// Batched counts the statements that follow the first in such a text. Statements and Batched add up
+	// to the counts of Patterns, Unparsed, Other and Rare.
+	Batched int64 `json:"batched"`
+	// Unparsed counts the statements that no grammar accepts.
 	Unparsed int64 `json:"unparsed"`
 	// Other counts statements that use no table's rows, such as SET, COMMIT, DDL and SELECT 1. With a
 	// schema, so do those that name none of its tables.
@@ -27,6 +30,8 @@ type Workload struct {
 	Correlation []Pair    `json:"correlation"` // sorted by A, then B
 	// Failures shows the most frequent of the unparsed statements.
 	Failures []Failure `json:"failures,omitempty"`
+	// Notes tells the user what is unusual, such as a log that has no statement.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Failure is a pattern that could not be parsed. Since its quotes may be unbalanced, Text keeps only

@@ -1,0 +1,139 @@
+// Package querylog finds the executed statements in the logs of MySQL, MariaDB and PostgreSQL, and in
+// SQL scripts.
+package querylog
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rowfold/rowfold/internal/decompress"
+	"github.com/rowfold/rowfold/schema"
+)
+
+const (
+	headSize = 1 << 20 // the form of a log must show within so many bytes
+	maxEntry = 4 << 20 // the rest of a longer entry is ignored
+	maxLine  = 1 << 30 // neither server accepts a longer statement
+	// maxSessions bounds what is remembered of sessions whose end the log does not show.
+	maxSessions = 100_000
+)
+
+// Entry is one execution of a text, which may hold several statements.
+type Entry struct {
+	Text     []byte        // valid only during the call that passes it
+	Engine   schema.Engine // whose dialect Text is in
+	Database string        // empty if the log does not say
+}
+
+// reader takes a log piece by piece: by line, or by statement if it is a script.
+type reader interface {
+	// take reports whether the piece belongs to an entry or is otherwise understood.
+	take(piece []byte) bool
+	// flush ends the entries that are still open.
+	flush()
+}
+
+// Read calls emit for each entry of a log, plain or compressed, whose form it tells from the content. A
+// script is read in the dialect of engine. Read returns the number of lines that belong to no entry.
+func Read(r io.Reader, engine schema.Engine, emit func(Entry)) (skipped int64, err error) {
+	plain, err := decompress.NewReader(r)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = plain.Close() }()
+	text := &filler{r: transform.NewReader(plain, unicode.BOMOverride(transform.Nop))}
+	head := make([]byte, headSize)
+	n, err := text.Read(head)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return 0, err
+	}
+	log, split, err := detect(head[:n], engine, emit)
+	if err != nil {
+		return 0, err
+	}
+	pieces := bufio.NewScanner(io.MultiReader(bytes.NewReader(head[:n]), text))
+	pieces.Buffer(make([]byte, min(n+1, 256<<10)), maxLine)
+	pieces.Split(split)
+	for pieces.Scan() {
+		if !log.take(pieces.Bytes()) && len(bytes.TrimSpace(pieces.Bytes())) > 0 {
+			skipped++
+		}
+	}
+	log.flush()
+	if errors.Is(pieces.Err(), bufio.ErrTooLong) {
+		return skipped, fmt.Errorf("a line or statement is longer than %d MB", maxLine>>20)
+	}
+	return skipped, pieces.Err()
+}
+
+// filler fills the whole buffer where it can, so that a Scanner does not search a long statement again
+// after each short read.
+type filler struct {
+	r   io.Reader
+	err error
+}
+
+func (f *filler) Read(p []byte) (n int, err error) {
+	for n < len(p) && f.err == nil {
+		var got int
+		got, f.err = f.r.Read(p[n:])
+		n += got
+	}
+	return n, f.err
+}
+
+// extend appends to an entry as much of text as maxEntry allows.
+func extend(entry, text []byte) []byte {
+	return append(entry, text[:max(0, min(len(text), maxEntry-len(entry)))]...)
+}
+
+func extendLine(entry, line []byte) []byte { return extend(extend(entry, []byte("\n")), line) }
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func hasPrefixFold(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix))
+}
+
+// digits returns the length of the run of digits that text begins with.
+func digits(text []byte) int {
+	n := 0
+	for n < len(text) && text[n]-'0' < 10 {
+		n++
+	}
+	return n
+}
+
+// upTo returns text up to the first of the stop characters.
+func upTo(text []byte, stops string) []byte {
+	if i := bytes.IndexAny(text, stops); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+// rename returns name as a string, without allocating if it equals old.
+func rename(old string, name []byte) string {
+	if old == string(name) {
+		return old
+	}
+	return string(name)
+}
+
+// sessions remembers the database of each session.
+type sessions map[string]string
+
+func (s sessions) set(id, database []byte) {
+	if len(s) >= maxSessions {
+		clear(s)
+	}
+	s[string(id)] = string(database)
+}

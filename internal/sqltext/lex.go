@@ -1,0 +1,276 @@
+// Package sqltext works on SQL without parsing it: it cuts scripts into statements, and reduces each
+// statement to a fingerprint that holds no literal and no comment.
+package sqltext
+
+import (
+	"bytes"
+
+	"github.com/rowfold/rowfold/schema"
+)
+
+type token uint8
+
+const (
+	end     token = iota
+	word          // a keyword or a bare name
+	quoted        // a quoted name
+	doubted       // "text" outside PostgreSQL: a string or a name
+	literal       // a string, number or parameter
+	symbol        // an operator or punctuation
+)
+
+// lexer cuts SQL into tokens. With an engine other than MySQL and Postgres it accepts the quotes and
+// comments of all three.
+type lexer struct {
+	src        []byte
+	engine     schema.Engine
+	start, pos int // the current token is src[start:pos]
+}
+
+const (
+	letter = 1 << iota
+	digit
+	blank
+	joining // may be part of an operator of several characters
+)
+
+var classes = func() (t [256]uint8) {
+	for c := range t {
+		switch {
+		case c >= 0x80, c|0x20 >= 'a' && c|0x20 <= 'z', c == '_', c == '$':
+			t[c] = letter
+		case c >= '0' && c <= '9':
+			t[c] = digit
+		case c <= ' ':
+			t[c] = blank
+		}
+	}
+	for _, c := range "<>=!~|&^" {
+		t[c] = joining
+	}
+	return t
+}()
+
+func (l *lexer) text() []byte { return l.src[l.start:l.pos] }
+
+// at returns the byte at i, or a line end outside the text.
+func (l *lexer) at(i int) byte {
+	if uint(i) < uint(len(l.src)) {
+		return l.src[i]
+	}
+	return '\n'
+}
+
+func (l *lexer) is(i int, class uint8) bool { return classes[l.at(i)]&class != 0 }
+
+func (l *lexer) has(i int, s string) bool {
+	return len(l.src)-i >= len(s) && string(l.src[i:i+len(s)]) == s
+}
+
+// span returns the first position from i on that is not of the class.
+func (l *lexer) span(i int, class uint8) int {
+	for i < len(l.src) && classes[l.src[i]]&class != 0 {
+		i++
+	}
+	return i
+}
+
+// past returns the position after the first closer from i on, or the end of the text.
+func (l *lexer) past(i int, closer []byte) int {
+	if n := bytes.Index(l.src[i:], closer); n >= 0 {
+		return i + n + len(closer)
+	}
+	return len(l.src)
+}
+
+func (l *lexer) next() token {
+	for {
+		l.start = l.span(l.pos, blank)
+		if l.pos = l.start; l.pos == len(l.src) {
+			return end
+		}
+		switch c := l.src[l.pos]; {
+		case classes[c] == letter && c != '$':
+			return l.word()
+		case classes[c] == digit:
+			return l.number()
+		case !l.comment():
+			return l.punctuation()
+		}
+	}
+}
+
+func (l *lexer) word() token {
+	l.pos = l.span(l.pos, letter|digit)
+	first, single := l.src[l.start]|0x20, l.pos == l.start+1
+	switch {
+	case single && l.at(l.pos) == '\'' && (first == 'e' || first == 'x' || first == 'b' || first == 'n'):
+		l.pos = l.quote(l.pos, first == 'e')
+	case single && first == 'u' && l.has(l.pos, "&'"):
+		l.pos = l.quote(l.pos+1, false)
+	case l.src[l.start] == '_' && l.at(l.span(l.pos, blank)) == '\'': // _utf8mb4 'text'
+		l.pos = l.quote(l.span(l.pos, blank), false)
+	default:
+		return word
+	}
+	return literal
+}
+
+func (l *lexer) number() token {
+	i := l.span(l.pos, digit)
+	whole := l.at(i) != '.'
+	if !whole {
+		i = l.span(i+1, digit)
+	}
+	if l.at(i)|0x20 == 'e' && (l.is(i+1, digit) || (l.at(i+1) == '-' || l.at(i+1) == '+') && l.is(i+2, digit)) {
+		i = l.span(i+2, digit)
+	}
+	l.pos = l.span(i, letter|digit)
+	radix := l.src[l.start] == '0' && i == l.start+1
+	if l.pos > i && whole && !radix && l.engine == schema.MySQL {
+		return word // 2fa_codes
+	}
+	return literal
+}
+
+// comment skips the comment at the current position, if there is one.
+func (l *lexer) comment() bool {
+	c, next, first := l.src[l.pos], l.at(l.pos+1), l.at(l.pos-1) == '\n'
+	switch {
+	case c == '-' && next == '-' && (first || l.engine != schema.MySQL || !l.is(l.pos+2, digit)), // MySQL: 5--1
+		c == '#' && (l.engine == schema.MySQL || l.engine != schema.Postgres && next != '>'),
+		c == '\\' && first: // a command of psql
+		l.pos = l.past(l.pos, []byte("\n"))
+	case c == '/' && next == '*':
+		l.pos += 2
+		for depth := 1; depth > 0 && l.pos < len(l.src); depth-- {
+			from := l.pos
+			if l.pos = l.past(from, []byte("*/")); l.engine == schema.Postgres {
+				depth += bytes.Count(l.src[from:max(from, l.pos-2)], []byte("/*"))
+			}
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// quote returns the position after the quoted text that begins at i.
+func (l *lexer) quote(i int, escapes bool) int {
+	q := l.src[i]
+	escapes = escapes || l.engine == schema.MySQL && q != '`'
+	guess := !escapes && l.engine != schema.Postgres && q != '`'
+	for i++; ; i++ {
+		n := bytes.IndexByte(l.src[i:], q)
+		if n < 0 {
+			return len(l.src)
+		}
+		i += n
+		slashes := 0
+		for l.src[i-1-slashes] == '\\' {
+			slashes++
+		}
+		// Where the dialect is unknown, 'C:\', ends at its second quote and 'it\'s' does not.
+		if slashes%2 == 1 && (escapes || guess && bytes.IndexByte([]byte(" \r\n,);"), l.at(i+1)) < 0) {
+			continue
+		}
+		if l.at(i+1) != q {
+			return i + 1
+		}
+		i++
+	}
+}
+
+// punctuation reads whatever begins with neither a letter nor a digit.
+func (l *lexer) punctuation() token {
+	i := l.pos
+	l.pos++
+	switch l.src[i] {
+	case '\'':
+		l.pos = l.quote(i, false)
+		return literal
+	case '`':
+		l.pos = l.quote(i, false)
+		return quoted
+	case '"':
+		if l.pos = l.quote(i, false); l.engine == schema.Postgres {
+			return quoted
+		}
+		return doubted
+	case '[':
+		if l.engine != schema.MySQL && l.engine != schema.Postgres && l.is(i+1, letter) && !l.is(i-1, letter|digit) {
+			l.pos = l.past(i, []byte("]"))
+			return quoted
+		}
+	case '$', '?', ':', '%', '.':
+		if l.parameter() {
+			return literal
+		}
+	}
+	l.operator()
+	return symbol
+}
+
+// parameter reads a placeholder in any driver's style, a dollar-quoted string or a bare fraction.
+func (l *lexer) parameter() bool {
+	i, attached := l.start, l.is(l.start-1, letter|digit)
+	switch c := l.src[i]; {
+	case c == '$':
+		tag := i + 1
+		for l.is(tag, letter|digit) && l.src[tag] != '$' {
+			tag++
+		}
+		if l.pos = tag; l.at(tag) == '$' && !l.is(i+1, digit) && l.engine != schema.MySQL {
+			l.pos = l.past(tag+1, l.src[i:tag+1])
+		}
+	case c == '?' && !l.jsonOperator():
+		l.pos = l.span(l.pos, digit)
+	case c == ':' && !attached && l.is(i+1, letter|digit):
+		l.pos = l.span(l.pos, letter|digit)
+	case c == '%' && !attached && l.at(i+1) == 's' && !l.is(i+2, letter|digit):
+		l.pos++
+	case c == '%' && l.at(i+1) == '(' && l.has(l.span(i+2, letter|digit), ")s"):
+		l.pos = l.span(i+2, letter|digit) + 2
+	case l.has(i, "..."): // a list, in MySQL's digests
+		l.pos += 2
+	case c == '.' && !attached && l.is(i+1, digit):
+		l.pos = i
+		l.number()
+	default:
+		return false
+	}
+	return true
+}
+
+// jsonOperator reports whether the ? at the token's start is PostgreSQL's operator.
+func (l *lexer) jsonOperator() bool {
+	if l.engine == schema.MySQL {
+		return false
+	}
+	next, operand := l.at(l.pos), l.at(l.span(l.pos, blank))
+	return next == '?' || next == '&' || next == '|' && l.at(l.pos+1) != '|' || operand == '\'' || operand == '$'
+}
+
+// operator extends a symbol of one character to the whole operator.
+func (l *lexer) operator() {
+	i := l.start
+	switch c := l.src[i]; {
+	case l.has(i, "<->"), l.has(i, "->>"):
+		l.pos = i + 3
+	case l.has(i, "->"), l.has(i, "::"), l.has(i, ":="), l.has(i, "??"), l.has(i, `\G`), l.has(i, `\g`),
+		l.engine == schema.Postgres && (l.has(i, "<@") || l.has(i, "#-")):
+		l.pos = i + 2
+	case c == '@':
+		if l.at(l.pos) == '@' {
+			l.pos++
+		}
+		l.pos = max(l.span(l.pos, letter|digit), l.span(l.pos, joining)) // @variable or @>
+	case classes[c] == joining, c == '#', c == '?':
+		l.pos = l.span(l.pos, joining)
+	}
+}
+
+// terminator reports whether the current symbol ends a statement.
+func (l *lexer) terminator() bool {
+	return l.src[l.start] == ';' || l.src[l.start] == '\\' && l.pos > l.start+1
+}

@@ -1,0 +1,138 @@
+package sqltree
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/sqltext"
+	"github.com/rowfold/rowfold/schema"
+)
+
+const (
+	maxLength = 256 << 10 // of a fingerprint
+	maxDepth  = 100       // of brackets
+	// firstList and the numbers after it stand for the More of each list in the text that a grammar gets.
+	firstList = 1_000_000
+)
+
+// errSyntax stands for the grammars' own errors, which quote the text.
+var errSyntax = errors.New("neither MySQL's grammar nor PostgreSQL's accepts it as a SELECT, INSERT, UPDATE or DELETE")
+
+// Parse parses a fingerprint made by package sqltext, with whichever grammar accepts it. It is safe for
+// concurrent use.
+//
+// MySQL's grammar is some fifty times faster and needs no loading, so it goes first, also for other
+// engines' statements, unless they hold something that it would misread.
+func Parse(fingerprint string, engine schema.Engine) (*Query, error) {
+	if len(fingerprint) > maxLength {
+		return nil, fmt.Errorf("it is longer than %d KB without its literals", maxLength>>10)
+	}
+	sql, err := spell(fingerprint)
+	if err != nil {
+		return nil, err
+	}
+	grammars := [...]func(string) *Query{parseMySQL, parsePostgres}
+	if engine != schema.MySQL && misreadByMySQL(sql) {
+		grammars[0], grammars[1] = parsePostgres, parseMySQL
+	}
+	for _, parse := range grammars {
+		if q := guarded(parse, sql); q != nil {
+			return q, nil
+		}
+	}
+	return nil, errSyntax
+}
+
+// guarded keeps one statement that makes a grammar panic from ending the reading of a whole log.
+func guarded(parse func(string) *Query, sql string) *Query {
+	defer func() { _ = recover() }()
+	return parse(sql)
+}
+
+// misreadByMySQL reports whether sql may hold syntax that is valid in both grammars with two meanings.
+func misreadByMySQL(sql string) bool {
+	for _, mark := range [...]string{
+		" full ", " only ", " isnull", " notnull", "&&", "#", "@", "!", "^", "~", "<=>", "\\", "_agg(", "bool_", "every(",
+	} {
+		if strings.Contains(strings.ReplaceAll(sql, "!=", ""), mark) {
+			return true
+		}
+	}
+	return false
+}
+
+// spell turns a fingerprint into SQL by writing its own number in place of each ?. So no literal reaches
+// a grammar, and each constant in a tree tells which ? it was. Names get double quotes.
+func spell(fingerprint string) (string, error) {
+	out := make([]byte, 0, len(fingerprint)+len(fingerprint)/4)
+	params, lists, depth := 0, 0, 0
+	for rest := fingerprint; rest != ""; {
+		n := 1
+		switch c := rest[0]; {
+		case c == '"' || c == '`':
+			name, _, closed := strings.Cut(rest[1:], rest[:1])
+			if !closed {
+				return "", errSyntax
+			}
+			if n = len(name) + 2; c == '`' {
+				name = strings.ReplaceAll(name, `"`, `""`)
+			}
+			out = append(append(append(out, '"'), name...), '"')
+		case strings.HasPrefix(rest, "??"):
+			out, n = append(out, '?'), 2
+		case c == '?':
+			if params++; wantsString(out, rest[1:]) {
+				out = fmt.Appendf(out, "'%d'", params)
+			} else {
+				out = strconv.AppendInt(out, int64(params), 10)
+			}
+		case strings.HasPrefix(rest, sqltext.More):
+			out, n = strconv.AppendInt(append(out, ", "...), int64(firstList+lists), 10), len(sqltext.More)
+			lists++
+		default:
+			if out = append(out, c); c == '(' || c == '[' {
+				depth++
+			} else if c == ')' || c == ']' {
+				depth--
+			}
+		}
+		if depth > maxDepth {
+			return "", fmt.Errorf("its brackets nest more than %d deep", maxDepth)
+		}
+		rest = rest[n:]
+	}
+	return sqliteSpellings(string(out)), nil
+}
+
+// wantsString reports whether a constant between these texts must be a string to be valid, as after DATE,
+// ESCAPE or a type's name. Where either would do, the answer does not matter.
+func wantsString(before []byte, after string) bool {
+	tail := strings.TrimSuffix(string(before[max(0, len(before)-10):]), " ")
+	word := tail[strings.LastIndexAny(tail, " (")+1:]
+	switch {
+	case word == "limit", word == "offset", word == "first", word == "next", word == "by",
+		strings.HasPrefix(after, " preceding"), strings.HasPrefix(after, " following"):
+		return false
+	case word == "->", word == "->>", strings.HasPrefix(after, " ?"):
+		return true
+	}
+	return word != "" && (word[len(word)-1]-'a' < 26 || word[len(word)-1]-'0' < 10 || word[len(word)-1] == '\'')
+}
+
+// sqliteSpellings drops the conflict clause that SQLite alone allows after INSERT and UPDATE.
+func sqliteSpellings(sql string) string {
+	if words := strings.SplitN(sql, " ", 4); len(words) == 4 && words[1] == "or" {
+		return words[0] + " " + words[3]
+	}
+	return sql
+}
+
+// constant turns a number that spell wrote back into what it stood for.
+func constant(n int) *Expr {
+	if n >= firstList {
+		return &Expr{Op: More, Param: n - firstList + 1}
+	}
+	return &Expr{Op: Param, Param: n}
+}
