@@ -31,7 +31,8 @@ type Snapshot interface {
 }
 
 // Session is one connection within a snapshot. It serves one goroutine, and one query at a time.
-// Cancelling a call's context ends the call promptly, and may end the session.
+// Cancelling a call's context ends the call promptly, and may end the session. So may closing a reader
+// long before its end.
 type Session interface {
 	// Read runs a query and streams its rows, in canonical form.
 	Read(ctx context.Context, q Query) (row.Reader, error)

@@ -1,0 +1,234 @@
+package mysql
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+
+	protocol "github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/internal/source/wire"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// A packet is three bytes of length, a sequence number and a payload. One of the greatest length
+// goes on in the next.
+const (
+	packetHeader = 4
+	maxPayload   = 1<<24 - 1
+)
+
+var errProtocol = errors.New("the server's answer does not follow MySQL's protocol")
+
+// serverError is an error that the server has reported.
+type serverError struct {
+	code    uint16
+	message string
+}
+
+func (e *serverError) Error() string { return e.message }
+
+// conn is one connection. It is a source.Conn, and within a snapshot a source.Session.
+type conn struct {
+	wire      *wire.Conn
+	id        uint32
+	relations map[string]*relation // by table name
+}
+
+func (c *conn) Close() error {
+	c.wire.Close(command(protocol.COM_QUIT, ""))
+	return nil
+}
+
+// command makes the packets of a command.
+func command(code byte, argument string) (packets []byte) {
+	payload := append([]byte{code}, argument...)
+	for sequence := uint32(0); ; sequence++ {
+		n := min(len(payload), maxPayload)
+		packets = append(binary.LittleEndian.AppendUint32(packets, sequence<<24|uint32(n)), payload[:n]...)
+		if payload = payload[n:]; n < maxPayload {
+			return packets
+		}
+	}
+}
+
+func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row.Reader, error) {
+	if err := c.wire.Begin(ctx, command(protocol.COM_QUERY, sql)); err != nil {
+		return nil, err
+	}
+	r := &result{wire: c.wire}
+	for i, column := range columns {
+		if needsRewriting(column.Type) {
+			r.rewritten = append(r.rewritten, make([]*schema.Column, i-len(r.rewritten))...)
+			r.rewritten = append(r.rewritten, column.Column)
+		}
+	}
+	if err := r.begin(len(columns)); err != nil {
+		return nil, err
+	}
+	return &wire.Rows{Conn: c.wire, Fill: r.fill}, nil
+}
+
+// result reads the answer to one query. A row's payload is a row.Row as it comes.
+type result struct {
+	wire      *wire.Conn
+	width     int              // 0 if the statement returns no rows
+	rewritten []*schema.Column // up to the last column that is not canonical as it comes; nil for those that are
+	scratch   []byte
+}
+
+// begin reads up to the first row.
+func (r *result) begin(wanted int) error {
+	first, err := r.appendPacket(nil)
+	switch {
+	case err != nil:
+		return err
+	case first[0] == protocol.ERR_HEADER:
+		return r.end(first)
+	case first[0] == protocol.OK_HEADER:
+		return nil
+	}
+	width, _, _ := protocol.LengthEncodedInt(append(first, make([]byte, 8)...))
+	if r.width = int(width); r.width <= 0 || wanted > 0 && r.width != wanted {
+		return r.wire.Fail(errProtocol)
+	}
+	for range r.width + 1 { // the columns' descriptions, and a mark after them
+		if r.scratch, err = r.appendPacket(r.scratch[:0]); err != nil {
+			return err
+		}
+		if r.scratch[0] == protocol.ERR_HEADER {
+			return r.end(r.scratch)
+		}
+	}
+	return nil
+}
+
+// appendPacket moves the next payload, which is never empty, to the end of dst.
+func (r *result) appendPacket(dst []byte) (_ []byte, err error) {
+	w, start := r.wire, len(dst)
+	for n := maxPayload; n == maxPayload; {
+		if err := w.Need(packetHeader); err != nil {
+			return dst, err
+		}
+		n, w.Data = int(binary.LittleEndian.Uint32(w.Data)&maxPayload), w.Data[packetHeader:]
+		if dst, err = w.Append(dst, n); err != nil {
+			return dst, err
+		}
+	}
+	if len(dst) == start {
+		return dst, w.Fail(errProtocol)
+	}
+	return dst, nil
+}
+
+// end takes the packet that ends an answer, and returns io.EOF or the server's error.
+func (r *result) end(payload []byte) error {
+	const message = 9 // after a mark, the code, and #SQLSTATE
+	if payload[0] == protocol.EOF_HEADER {
+		r.wire.End()
+		return io.EOF
+	}
+	if len(payload) < message {
+		return r.wire.Fail(errProtocol)
+	}
+	r.wire.End()
+	e := &serverError{code: binary.LittleEndian.Uint16(payload[1:]), message: string(payload[message:])}
+	if e.code == protocol.ER_LOCK_WAIT_TIMEOUT {
+		e.message = "another session keeps a table locked; try again when it has finished"
+	}
+	return e
+}
+
+func (r *result) fill(b *row.Batch) (err error) {
+	w := r.wire
+	if r.width == 0 {
+		w.End()
+		return io.EOF
+	}
+	for !b.Full() {
+		start := len(b.Data)
+		if n := buffered(w.Data); n > 0 {
+			b.Data, w.Data = append(b.Data, w.Data[packetHeader:n]...), w.Data[n:]
+		} else if b.Data, err = r.appendPacket(b.Data); err != nil {
+			return err
+		}
+		// A row can begin with 0xFE only if its first value has 16 MB.
+		if payload := b.Data[start:]; payload[0] == protocol.ERR_HEADER || payload[0] == protocol.EOF_HEADER && len(payload) < maxPayload {
+			b.Data = b.Data[:start]
+			return r.end(payload)
+		}
+		if r.rewritten != nil {
+			if b.Data, err = r.rewrite(b.Data, start); err != nil {
+				return w.Fail(err)
+			}
+		}
+		b.EndRow()
+	}
+	return nil
+}
+
+// buffered returns the size of the packet at the front of data, or 0 if it is empty or not all there.
+func buffered(data []byte) int {
+	if len(data) > packetHeader {
+		if n := packetHeader + int(binary.LittleEndian.Uint32(data)&maxPayload); n > packetHeader && n <= len(data) {
+			return n
+		}
+	}
+	return 0
+}
+
+func needsRewriting(t schema.Type) bool {
+	switch t.Kind {
+	case schema.Time, schema.DateTime, schema.Instant:
+		return hasFraction(t.Declared)
+	}
+	return t.Kind == schema.Float
+}
+
+// rewrite makes the floats and times canonical in the row that begins at start and ends data.
+func (r *result) rewrite(data []byte, start int) (_ []byte, err error) {
+	at := start
+	for _, column := range r.rewritten {
+		size := valueSize(data[at:])
+		if size == 0 || column != nil && size > row.MaxShort {
+			return data, errProtocol
+		}
+		if column == nil || data[at] == row.Null {
+			at += size
+			continue
+		}
+		value := data[at+1 : at+size]
+		if column.Kind == schema.Float {
+			if r.scratch, err = source.AppendFloat(r.scratch[:0], value, column.Bits); err != nil {
+				return data, err
+			}
+		} else {
+			if bytes.IndexByte(value, '.') >= 0 {
+				value = bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte("."))
+			}
+			r.scratch = row.Append(r.scratch[:0], value)
+		}
+		data = slices.Replace(data, at, at+size, r.scratch...)
+		at += len(r.scratch)
+	}
+	return data, nil
+}
+
+// valueSize returns the size of the first value in data with its length, or 0 if it is cut short.
+func valueSize(data []byte) int {
+	if len(data) > 0 && data[0] <= row.MaxShort && int(data[0]) < len(data) {
+		return 1 + int(data[0])
+	}
+	var head [9]byte
+	copy(head[:], data)
+	n, _, size := protocol.LengthEncodedInt(head[:])
+	if size > len(data) || n > uint64(len(data)-size) {
+		return 0
+	}
+	return size + int(n)
+}
