@@ -19,7 +19,7 @@ import (
 type relation struct {
 	*schema.Table
 	transactional bool
-	hidden bool // the account cannot select some column
+	hidden        bool    // the account cannot select some column
 	indexes       []index // the primary key first
 }
 
