@@ -107,3 +107,12 @@ func (r Row) Values() [][]byte {
 	}
 	return values
 }
+
+// First returns the row of the first n values.
+func (r Row) First(n int) Row {
+	rest := r
+	for range n {
+		_, rest = rest.Cut()
+	}
+	return r[:len(r)-len(rest)]
+}

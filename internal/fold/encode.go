@@ -1,0 +1,177 @@
+package fold
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/rowfold/rowfold/cell"
+	"github.com/rowfold/rowfold/hfile"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/plan"
+)
+
+// Limits in bytes. Those of a key and a row are HBase's.
+const (
+	MaxKey  = math.MaxInt16
+	MaxCell = 64 << 20
+	MaxRow  = 1 << 30 // in one family
+)
+
+// Timestamp is the timestamp of every cell that is not a version. As it is fixed, the same rows always
+// give the same cells, and anything that an application writes later is newer.
+const Timestamp = 1
+
+// nullVersion is NULL under the versions fold, where a missing cell would let a sibling's value show through.
+const nullVersion = 0xFF
+
+// Encoder writes the entries of one family as cells.
+type Encoder struct {
+	file   *hfile.Writer
+	values [][]byte
+	prefix []byte
+
+	row      []byte
+	rowBytes int
+
+	// The children of one parent that wait to be written as versions, column by column.
+	versioned  *Member
+	siblings   row.Batch
+	timestamps []int64
+	rests      []row.Row
+}
+
+// NewEncoder returns an Encoder that appends to file.
+func NewEncoder(f *Family, file *hfile.Writer) *Encoder {
+	width := 0
+	for _, m := range f.Members {
+		width = max(width, len(m.Columns))
+	}
+	return &Encoder{file: file, values: make([][]byte, width)}
+}
+
+// Add writes an entry.
+func (c *Encoder) Add(e *Entry) error {
+	m := e.Member
+	newRow := !bytes.Equal(e.Row, c.row)
+	if c.versioned != nil && (newRow || m != c.versioned) {
+		if err := c.Flush(); err != nil {
+			return err
+		}
+	}
+	if newRow {
+		c.row, c.rowBytes = append(c.row[:0], e.Row...), 0
+	}
+	values := c.values[:len(m.Columns)]
+	e.Values.Split(values)
+	if err := c.checkLimits(e, values); err != nil {
+		return err
+	}
+	if m.Fold == plan.Versions {
+		return c.hold(e, values)
+	}
+
+	c.prefix = append(c.prefix[:0], m.tag...)
+	if len(e.Child) > 0 {
+		c.prefix = append(append(c.prefix, e.Child...), row.Separator)
+	}
+	var err error
+	if allNull(values) {
+		err = c.file.Append(cell.Cell{Row: e.Row, Qualifier: c.prefix, Timestamp: Timestamp})
+	} else {
+		err = c.file.AppendColumns(e.Row, c.prefix, Timestamp, m.qualifiers, values)
+	}
+	if err != nil && errors.Is(err, hfile.ErrOrder) {
+		return e.collision()
+	}
+	return err
+}
+
+func allNull(values [][]byte) bool {
+	for _, v := range values {
+		if v != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Entry) collision() error {
+	return e.fail("another row has the same key once both are in UTF-8, or the source sent it out of order; make their keys differ in the source")
+}
+
+func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
+	const cellOverhead = 48 // lengths, family, qualifier and timestamp
+	if n := max(len(e.Row), len(e.Child)); n > MaxKey {
+		return e.fail("its key in %s takes %d bytes, and the limit is %d; shorten it in the source, or leave the table or index out",
+			e.Member.Table.Name, n, MaxKey)
+	}
+	if len(e.Values) > MaxCell {
+		for i, v := range values {
+			if len(v) > MaxCell {
+				return e.fail("%s takes %d bytes, and a cell holds %d MiB; keep such values in files, or leave the table out with --tables",
+					e.Member.Columns[i].Name, len(v), MaxCell>>20)
+			}
+		}
+	}
+	if c.rowBytes += len(e.Values) + len(values)*(len(e.Row)+len(e.Child)+cellOverhead); c.rowBytes > MaxRow {
+		return e.fail("row %s of %s grows past the limit of %d GiB; set \"fold: rows\" for this table in the plan", e.Row, e.Member.Table.Name, MaxRow>>30)
+	}
+	return nil
+}
+
+// hold keeps a child back until its siblings are known.
+func (c *Encoder) hold(e *Entry, values [][]byte) error {
+	timestamp, err := strconv.ParseInt(string(values[e.Member.key.columns[0]]), 10, 64)
+	if err != nil || timestamp < 0 || timestamp == math.MaxInt64 {
+		return e.fail("its key is not from 0 to 2^63-2, so it cannot be a cell version; set \"fold: columns\" for this table in the plan")
+	}
+	if n := len(c.timestamps); n > 0 && timestamp <= c.timestamps[n-1] {
+		return e.collision()
+	}
+	c.versioned, c.timestamps = e.Member, append(c.timestamps, timestamp)
+	for _, column := range e.Member.byCell {
+		c.siblings.Data = row.Append(c.siblings.Data, values[column])
+	}
+	c.siblings.EndRow()
+	return nil
+}
+
+// Flush writes the children that were held back. Call it after the last entry.
+func (c *Encoder) Flush() error {
+	m := c.versioned
+	if m == nil {
+		return nil
+	}
+	c.rests = c.rests[:0]
+	for i := range c.timestamps {
+		c.rests = append(c.rests, c.siblings.Row(i))
+	}
+	for _, column := range m.byCell {
+		c.prefix = append(append(c.prefix[:0], m.tag...), m.cells[column]...)
+		for i := len(c.rests) - 1; i >= 0; i-- {
+			var value []byte
+			value, c.rests[i] = c.rests[i].Cut()
+			if value == nil || onlyMarkers(value) {
+				value = append(value[:len(value):len(value)], nullVersion)
+			}
+			if err := c.file.Append(cell.Cell{Row: c.row, Qualifier: c.prefix, Timestamp: c.timestamps[i], Value: value}); err != nil {
+				return err
+			}
+		}
+	}
+	c.versioned, c.timestamps = nil, c.timestamps[:0]
+	c.siblings.Reset()
+	return nil
+}
+
+// onlyMarkers reports whether a value is one or more NULL markers. Such a value is stored with one more.
+func onlyMarkers(value []byte) bool {
+	for _, c := range value {
+		if c != nullVersion {
+			return false
+		}
+	}
+	return len(value) > 0
+}

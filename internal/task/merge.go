@@ -1,0 +1,172 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// mergeable reports whether the source can send each family of a table in the order of its cells, from
+// an index. Only integers and bytes sort in every database as their keys do.
+func mergeable(t *fold.Table) bool {
+	if t.Salt > 0 || t.Reverse || len(t.Families) < len(t.Members) {
+		return false
+	}
+	for _, m := range t.Members {
+		key := m.Source.Key
+		if len(key) == 0 || slices.ContainsFunc(key, func(name string) bool {
+			kind := m.Source.Column(name).Kind
+			return kind != schema.Int && kind != schema.Binary
+		}) {
+			return false
+		}
+		if m.IsChild() && (!m.Link.Exact() || !m.Link.Identifying() || !slices.Equal(key[:len(m.Link.Columns)], m.Link.ParentKey())) {
+			return false
+		}
+	}
+	return true
+}
+
+// cut is a place in the key space of a table.
+type cut struct {
+	values row.Row // of the root's key
+	key    []byte
+	bytes  int64 // from here to the next cut
+}
+
+// mergeTasks returns a task for each range of a table, cut by samples of all its members.
+func (r *run) mergeTasks(ctx context.Context, session source.Session, t *fold.Table) ([]task, error) {
+	var rows, size int64
+	for _, m := range t.Members {
+		rows, size = rows+m.Source.Rows, size+m.Source.Bytes
+	}
+	cuts, err := cutEvenly(ctx, session, t, r.rangeCount(rows, size))
+	if err != nil {
+		return nil, err
+	}
+	var starts [][]byte
+	for _, c := range cuts {
+		starts = append(starts, c.key)
+	}
+	var tasks []task
+	for n, part := range ranges(t, starts) {
+		var from, to *source.Bound
+		if n > 0 {
+			from = &source.Bound{Values: cuts[n-1].values, Inclusive: true}
+		}
+		if n < len(cuts) {
+			to = &source.Bound{Values: cuts[n].values}
+		}
+		tasks = append(tasks, task{bytes: size / int64(part.Of), run: func(ctx context.Context, w *worker) error {
+			return w.fill(ctx, part, func(out Output) error { return w.merge(ctx, t, from, to, fold.NewPlacer(out, w)) })
+		}})
+	}
+	return tasks, nil
+}
+
+// cutEvenly returns at most n-1 ascending cuts with about equal bytes between them.
+func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int) ([]cut, error) {
+	const pointsPerRange = 16
+	if n < 2 {
+		return nil, nil
+	}
+	var points []cut
+	var total int64
+	for _, m := range t.Members {
+		sample, err := session.Sample(ctx, m.Source, m.Source.Key[:len(t.Root().Source.Key)], n*pointsPerRange)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range sample {
+			if key, fits := t.RowKey(p.Values.Values()); fits {
+				size := p.Rows * max(m.Source.Bytes/max(m.Source.Rows, 1), 1)
+				points, total = append(points, cut{p.Values, key, size}), total+size
+			}
+		}
+	}
+	slices.SortFunc(points, func(a, b cut) int { return bytes.Compare(a.key, b.key) })
+	var cuts []cut
+	var before int64
+	for i, p := range points {
+		if i > 0 && before >= total/int64(n)*int64(len(cuts)+1) && len(cuts) < n-1 && !bytes.Equal(p.key, points[i-1].key) {
+			cuts = append(cuts, p)
+		}
+		before += p.bytes
+	}
+	return cuts, nil
+}
+
+// merge reads a range on one connection: a chunk of parents, of which it keeps the row keys, then each
+// table of their children, and so on.
+func (w *worker) merge(ctx context.Context, t *fold.Table, from, to *source.Bound, placer *fold.Placer) error {
+	for {
+		last, err := w.mergeParents(ctx, t.Root(), from, to, placer)
+		if err != nil {
+			return err
+		}
+		end := to
+		if last != nil {
+			end = &source.Bound{Values: last, Inclusive: true}
+		}
+		for _, m := range t.Members[1:] {
+			if err := w.mergeChildren(ctx, m, from, end, placer); err != nil {
+				return err
+			}
+		}
+		if last == nil {
+			return nil
+		}
+		from = &source.Bound{Values: last}
+	}
+}
+
+// mergeParents reads one chunk. It returns the key of the last row, or nil if that ends the range.
+func (w *worker) mergeParents(ctx context.Context, root *fold.Member, from, to *source.Bound, placer *fold.Placer) (last row.Row, err error) {
+	const chunkRows, memoryPerRow = 50_000, 1024 // of which a key takes a small part
+	q := ordered(root, from, to)
+	if len(root.Table.Members) > 1 {
+		q.Limit = int(min(chunkRows, w.Memory/int64(w.Workers)/memoryPerRow+1))
+	}
+	w.parents.Reset()
+	err = w.read(ctx, root, q, func(e *fold.Entry) error {
+		if q.Limit > 0 {
+			if w.parents.Add(e.Row); w.parents.Len() == q.Limit {
+				values := e.Values.Values()
+				for _, column := range root.Source.Indexes(root.Source.Key) {
+					last = row.Append(last, values[column])
+				}
+			}
+		}
+		return placer.Place(e, true)
+	})
+	return last, err
+}
+
+func (w *worker) mergeChildren(ctx context.Context, m *fold.Member, from, to *source.Bound, placer *fold.Placer) error {
+	next := 0 // the first parent that may have more children
+	return w.read(ctx, m, ordered(m, from, to), func(e *fold.Entry) error {
+		for ; next < w.parents.Len(); next++ {
+			if parent := w.parents.Row(next); row.KeyExtends(e.Row, parent) {
+				return placer.Place(e, true)
+			} else if bytes.Compare(parent, e.Row) > 0 {
+				break
+			}
+		}
+		if next > 0 && e.Row[0] != row.NullPart && bytes.Compare(e.Row, row.KeyLimit(w.parents.Row(next-1))) < 0 {
+			return fmt.Errorf("%s, row %s: the server sent it out of order; check the table's primary index for damage", m.Source.Name, e.Describe())
+		}
+		return placer.Place(e, false)
+	})
+}
+
+func ordered(m *fold.Member, from, to *source.Bound) source.Query {
+	q := m.Query()
+	q.Order, q.From, q.To = m.Source.Key, from, to
+	return q
+}
