@@ -23,6 +23,12 @@ const (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One to a line, in the order of the help.
+		migrateCommand(),
+		planCommand(),
+		getCommand(),
+		scanCommand(),
+		unfoldCommand(),
+		verifyCommand(),
 	}
 }
 

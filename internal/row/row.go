@@ -116,3 +116,14 @@ func (r Row) First(n int) Row {
 	}
 	return r[:len(r)-len(rest)]
 }
+
+// HasNull reports whether any value of the row is NULL.
+func (r Row) HasNull() bool {
+	for len(r) > 0 {
+		if r[0] == Null {
+			return true
+		}
+		_, r = r.Cut()
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/hfile"
+)
+
+func migrateCommand() *cobra.Command {
+	var o rowfold.MigrateOptions
+	cmd := &cobra.Command{
+		Use:   "migrate SOURCE [TARGET]",
+		Short: "Plan, fold, load, read back and verify a database",
+		Long: `Plan, fold, load, read back and verify a database.
+
+SOURCE is mysql://user@host/db, postgres://user@host/db, a SQLite file or script, or a store that was
+built earlier. TARGET is NAME.rowfold, local or on hdfs://; the default is ./DATABASE.rowfold.`,
+		Example: `  rowfold migrate examples/school.sql
+  rowfold migrate mysql://app@db/shop shop.rowfold --tables orders,order_line -m 4`,
+		Args: arguments(1, 2),
+	}
+	planning, resources, asJSON := addPlanFlags(cmd, &o.PlanOptions), addResourceFlags(cmd, &o.Resources), jsonFlag(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.Replace, "replace", false, "replace a target that exists, once the new data is verified")
+	flags.BoolVar(&o.NoVerify, "no-verify", false, "do not read the target back")
+	choiceFlag(cmd, &o.Codec, "compression", "compression of the files (default snappy)", hfile.Snappy, hfile.Gzip, hfile.None)
+	flags.Var((*sizeValue)(&o.RangeBytes), "range-size", "source bytes in one key range and region (default: a few ranges to a worker, up to 1 GiB)")
+	flags.BoolVar(&o.Sort, "sort", false, "read in the order of storage and sort, even where an index has the order")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			o.Target = args[1]
+		}
+		return planning.run(args[0], func() error {
+			display, err := resources.start(cmd)
+			if err != nil {
+				return err
+			}
+			summary, err := rowfold.Migrate(cmd.Context(), o)
+			display.clear()
+			if err != nil {
+				return err
+			}
+			for _, note := range summary.Notes {
+				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+			}
+			if *asJSON {
+				return printJSON(cmd.OutOrStdout(), summary)
+			}
+			return printSummary(cmd.OutOrStdout(), summary)
+		})
+	}
+	return cmd
+}
+
+func printSummary(w io.Writer, s *rowfold.Summary) error {
+	table := newTable(w)
+	fmt.Fprintln(table, "SOURCE TABLE\tROWS\tSTORED IN\tFOLD")
+	for _, t := range s.Tables {
+		fold := "-"
+		if t.Fold != "" {
+			fold = string(t.Fold)
+		}
+		if t.Orphans > 0 {
+			fold += fmt.Sprintf(", and %s without a parent in %s", count(t.Orphans, "row"), t.OrphansIn)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s:%s\t%s\n", t.Name, humanize.Comma(t.Rows), t.Target, t.Family, fold)
+	}
+	fmt.Fprintln(table, "\nTARGET TABLE\tFAMILIES\tRANGES\tCELLS\tSIZE")
+	for _, t := range s.Targets {
+		name := t.Name
+		if t.Role != "table" {
+			name += " (" + t.Role + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", name, strings.Join(t.Families, ", "), t.Ranges, humanize.Comma(t.Cells), size(t.Bytes))
+	}
+	proof, verifying := "not verified", ""
+	if s.Verified {
+		proof, verifying = "read back and verified", fmt.Sprintf(", verify %.2f s", s.Seconds.Verify)
+	}
+	fmt.Fprintf(table, "\n%s of %s in %s, %s.\nExtract %.2f s, load %.2f s%s.\n",
+		count(s.Rows, "row"), count(len(s.Tables), "table"), s.Target, proof, s.Seconds.Extract, s.Seconds.Load, verifying)
+	return table.Flush()
+}

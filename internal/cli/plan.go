@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/plan"
+)
+
+// planFlags are the flags that plan and migrate share.
+type planFlags struct {
+	options *rowfold.PlanOptions
+	file    string
+}
+
+func addPlanFlags(cmd *cobra.Command, o *rowfold.PlanOptions) *planFlags {
+	f := &planFlags{options: o}
+	cmd.Flags().StringSliceVar(&o.Tables, "tables", nil, "only these tables, as `a,b`")
+	choiceFlag(cmd, &o.Fold, "fold", "fold children this way wherever they allow it (default columns)", plan.Columns, plan.Versions, plan.Rows)
+	cmd.Flags().StringVar(&f.file, "plan", "", "use the plan in `FILE` instead of proposing one")
+	cmd.MarkFlagsMutuallyExclusive("fold", "plan")
+	return f
+}
+
+// run completes the options and calls job. A fault in the plan gets the name of its file.
+func (f *planFlags) run(source string, job func() error) (err error) {
+	f.options.Source = source
+	if f.file != "" {
+		f.options.Plan, err = readPlan(f.file)
+	}
+	if err == nil {
+		err = job()
+	}
+	if fault := new(plan.Error); f.file != "" && errors.As(err, &fault) {
+		return fmt.Errorf("%s: %w", f.file, fault)
+	}
+	return err
+}
+
+func readPlan(name string) (*plan.Plan, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, plan.MaxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	return plan.Parse(text)
+}
+
+func planCommand() *cobra.Command {
+	var o rowfold.PlanOptions
+	var output string
+	cmd := &cobra.Command{
+		Use:   "plan SOURCE",
+		Short: "Propose the target schema and the mapping, with reasons, and move nothing",
+		Example: `  rowfold plan postgres://app@db/shop -o plan.yaml
+  rowfold migrate postgres://app@db/shop --plan plan.yaml`,
+		Args: arguments(1, 1),
+	}
+	flags, asJSON := addPlanFlags(cmd, &o), jsonFlag(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the plan to `FILE`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return flags.run(args[0], func() error {
+			p, err := rowfold.Plan(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			text, err := p.YAML()
+			if err == nil && output != "" {
+				err = os.WriteFile(output, text, 0o666)
+			}
+			switch {
+			case err != nil:
+			case *asJSON:
+				err = printJSON(cmd.OutOrStdout(), p)
+			case output == "":
+				_, err = cmd.OutOrStdout().Write(text)
+			}
+			return err
+		})
+	}
+	return cmd
+}

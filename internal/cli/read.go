@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+func getCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "get TARGET TABLE KEY...",
+		Short: "Print rows by their primary keys, as nested JSON",
+		Long: `Print rows by their primary keys, as nested JSON.
+
+Type each value as in SQL. A key of several columns takes as many values, and several keys give
+several rows. Put -- before a negative number.`,
+		Example: `  rowfold get school.rowfold school 78
+  rowfold get school.rowfold school 78 --cells`,
+		Args: arguments(3, -1),
+	}
+	return printsRows(cmd, cellsFlag(cmd), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Get(args[0], args[1:]...) })
+}
+
+func scanCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "scan TARGET TABLE",
+		Short:   "Print all rows of a table, as nested JSON",
+		Example: "  rowfold scan school.rowfold school",
+		Args:    arguments(2, 2),
+	}
+	return printsRows(cmd, cellsFlag(cmd), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Scan(args[0]) })
+}
+
+func unfoldCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unfold TARGET TABLE",
+		Short:   "Print a source table's rows again, as JSON Lines, however they were folded",
+		Example: "  rowfold unfold school.rowfold exam",
+		Args:    arguments(2, 2),
+	}
+	return printsRows(cmd, new(bool), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Unfold(args[0]) })
+}
+
+func cellsFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("cells", false, "print the stored cells instead")
+}
+
+// printsRows makes a command print the rows that choose picks from the target in its first argument.
+func printsRows(cmd *cobra.Command, cells *bool, choose func(t *rowfold.Target, args []string) rowfold.Rows) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target, err := rowfold.Open(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer target.Close()
+		rows := choose(target, args[1:])
+		if !*cells {
+			return rows.WriteJSON(cmd.Context(), cmd.OutOrStdout())
+		}
+		out := bufio.NewWriterSize(cmd.OutOrStdout(), 256<<10)
+		err = rows.Cells(cmd.Context(), func(c rowfold.Cell) error {
+			_, err := out.Write(appendCell(out.AvailableBuffer(), c))
+			return err
+		})
+		return errors.Join(err, out.Flush())
+	}
+	return cmd
+}
+
+// appendCell writes a cell as a line of JSON. A value that is not text stands under "base64".
+func appendCell(line []byte, c rowfold.Cell) []byte {
+	line = row.AppendJSONString(append(line, `{"table":`...), []byte(c.Table))
+	line = row.AppendJSONString(append(line, `,"row":`...), c.Row)
+	line = row.AppendJSONString(append(line, `,"family":`...), []byte(c.Family))
+	line = row.AppendJSONString(append(line, `,"qualifier":`...), c.Qualifier)
+	line = strconv.AppendInt(append(line, `,"timestamp":`...), c.Timestamp, 10)
+	if utf8.Valid(c.Value) {
+		line = row.AppendJSONString(append(line, `,"value":`...), c.Value)
+	} else {
+		line = row.AppendJSON(append(line, `,"base64":`...), schema.Binary, c.Value)
+	}
+	return append(line, "}\n"...)
+}

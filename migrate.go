@@ -1,0 +1,182 @@
+package rowfold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rowfold/rowfold/hfile"
+	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/progress"
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/internal/source/connect"
+	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/task"
+	"github.com/rowfold/rowfold/internal/verify"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// MigrateOptions say what to move where. Only Source must be set; it may also name a store that was
+// built earlier, which is then loaded as it is.
+type MigrateOptions struct {
+	PlanOptions
+	Resources
+	// Target is the address of a store. The default is DATABASE.rowfold in the working folder.
+	Target string
+	// Replace allows a target that exists. Its old data stays until the new is verified.
+	Replace bool
+	// NoVerify skips reading the target back and comparing with the server's counts.
+	NoVerify bool
+	// Codec compresses the files. The default is hfile.Snappy.
+	Codec hfile.Codec
+	// RangeBytes is the size of a key range, and so of a region, in bytes of source rows.
+	// The default gives each worker a few ranges, of at most 1 GiB.
+	RangeBytes int64
+	// Sort reads every table in the order of storage and sorts it, even where an index has the order.
+	Sort bool
+}
+
+// Migrate plans, folds and loads a database, reads it back, and only then commits it.
+// If it fails or ctx ends, the target stays as it was.
+func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
+	if err := o.settle(); err != nil {
+		return nil, err
+	}
+	meter, stop := progress.Watch(o.Progress)
+	defer stop()
+	m := &migration{MigrateOptions: o, meter: meter, started: time.Now()}
+	m.summary.Source = connect.Redact(o.Source)
+	if isEmbedded(o.Source) {
+		return m.fromStore(ctx)
+	}
+	return m.fromDatabase(ctx)
+}
+
+type migration struct {
+	MigrateOptions
+	meter   *progress.Meter
+	started time.Time // of the present phase
+	summary Summary
+}
+
+// builder stages a target's files, and returns their manifest and layout.
+type builder func(store.Stage) (*store.Manifest, *fold.Layout, error)
+
+func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
+	db, err := connect.Open(ctx, m.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	s, err := db.Catalogue(ctx, m.only())
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Tables) == 0 {
+		return nil, fmt.Errorf("%s has no table that this account can see; check the database's name and the account's rights", m.summary.Source)
+	}
+	m.Target = cmp.Or(m.Target, strings.ReplaceAll(s.Name, "/", "_")+storeSuffix)
+	return m.into(ctx, func(stage store.Stage) (*store.Manifest, *fold.Layout, error) { return m.extract(ctx, db, s, stage) })
+}
+
+func (m *migration) extract(ctx context.Context, db source.Database, s *schema.Schema, stage store.Stage) (*store.Manifest, *fold.Layout, error) {
+	created := time.Now().UTC()
+	snapshot, err := db.Snapshot(ctx, s, m.Workers)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer release(ctx, snapshot)
+	m.summary.Notes = snapshot.Notes()
+	p, err := m.plan(ctx, s, snapshot.Sessions()[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	text, err := p.YAML()
+	if err != nil {
+		return nil, nil, err
+	}
+
+	layout, codec := fold.New(s, p), cmp.Or(m.Codec, hfile.Snappy)
+	files := task.NewBuilder(layout, stage, codec)
+	read, err := task.Run(ctx, snapshot, task.Job{
+		Layout: layout, Workers: m.Workers, Memory: m.Memory, RangeBytes: m.RangeBytes, Sort: m.Sort,
+		Count: !m.NoVerify, Meter: m.meter, Open: files.Open,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	m.summary.Bytes = read.Bytes
+	return &store.Manifest{Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows}, layout, nil
+}
+
+func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
+	if m.Target == "" {
+		return nil, errors.New("the source is a store, so name a target to load it into")
+	}
+	if len(m.Tables) > 0 || m.Plan != nil || m.Fold != "" || m.Codec != "" || m.RangeBytes > 0 {
+		return nil, errors.New("a store is loaded as it is; to change its tables, plan, folds, codec or ranges, migrate from the database")
+	}
+	from, err := Open(ctx, m.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer from.Close()
+	return m.into(ctx, func(stage store.Stage) (*store.Manifest, *fold.Layout, error) {
+		m.meter.Begin("copy", 0)
+		manifest, err := store.Copy(ctx, from.reader, stage)
+		return manifest, from.layout, err
+	})
+}
+
+// into stages what build makes in the target, loads it, verifies it and commits it.
+func (m *migration) into(ctx context.Context, build builder) (_ *Summary, err error) {
+	target, err := openStore(ctx, m.Target)
+	if err != nil {
+		return nil, err
+	}
+	defer target.Close()
+	stage, err := target.Stage(ctx, m.Replace)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, stage.Abort()) }()
+
+	manifest, layout, err := build(stage)
+	if err != nil {
+		return nil, err
+	}
+	m.lap(&m.summary.Seconds.Extract)
+
+	m.meter.Begin("load", 0)
+	loaded, err := stage.Load(ctx, manifest)
+	if err != nil {
+		return nil, err
+	}
+	m.lap(&m.summary.Seconds.Load)
+	if !m.NoVerify {
+		err = verify.ReadBack(ctx, loaded, layout, m.Workers, m.meter)
+		m.lap(&m.summary.Seconds.Verify)
+	}
+	if err = errors.Join(err, loaded.Close()); err != nil {
+		return nil, err
+	}
+
+	m.meter.Begin("commit", 0)
+	if err := stage.Commit(ctx); err != nil {
+		return nil, err
+	}
+	m.lap(&m.summary.Seconds.Load)
+	m.summary.Target, m.summary.Verified = m.Target, !m.NoVerify
+	m.summary.describe(manifest, layout)
+	return &m.summary, nil
+}
+
+// lap adds the time since the last lap to a phase.
+func (m *migration) lap(seconds *float64) {
+	now := time.Now()
+	*seconds += now.Sub(m.started).Seconds()
+	m.started = now
+}

@@ -1,0 +1,75 @@
+package rowfold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/plan"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// Errors that callers can tell apart with errors.Is.
+var (
+	ErrTargetExists = store.ErrExists
+	ErrNoTarget     = store.ErrNotFound
+	ErrDamaged      = store.ErrDamaged
+	ErrNoRow        = errors.New("no row")
+)
+
+// Target is a migrated database, open for reading. It is safe for concurrent use.
+type Target struct {
+	store  store.Store
+	reader store.Reader
+	plan   *plan.Plan
+	layout *fold.Layout
+}
+
+// Open opens the target at an address.
+func Open(ctx context.Context, address string) (*Target, error) {
+	s, err := openStore(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{store: s}
+	if t.reader, err = s.Open(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if t.plan, err = t.planFor(t.Schema()); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	t.layout = fold.New(t.Schema(), t.plan)
+	return t, nil
+}
+
+// planFor binds a fresh copy of the target's plan to a schema.
+func (t *Target) planFor(s *schema.Schema) (*plan.Plan, error) {
+	p, err := plan.Parse([]byte(t.reader.Manifest().Plan))
+	if err == nil {
+		err = p.Bind(s)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the target's own plan: %w", err)
+	}
+	return p, nil
+}
+
+// Close releases the target's files and connections.
+func (t *Target) Close() error { return errors.Join(t.reader.Close(), t.store.Close()) }
+
+// Schema returns the source's schema as it was migrated.
+func (t *Target) Schema() *schema.Schema { return t.reader.Manifest().Schema }
+
+// Plan returns the plan that the target was built by.
+func (t *Target) Plan() *plan.Plan { return t.plan }
+
+// home returns the member for a source table's name as a user typed it.
+func (t *Target) home(table string) (*fold.Member, error) {
+	source, err := t.Schema().Find(table)
+	if err != nil {
+		return nil, err
+	}
+	return t.layout.Home(source.Name), nil
+}

@@ -1,0 +1,158 @@
+package rowfold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/rowfold/rowfold/cell"
+	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/unfold"
+)
+
+// Rows is a choice of rows of one source table. Nothing is read, and no error shows, until one of its
+// methods is called.
+type Rows struct {
+	target *Target
+	table  string
+	whole  bool // with lookups and children
+	all    bool
+	read   func(context.Context, *fold.Member, unfold.Visit) error
+}
+
+// Scan chooses all rows of a table, with their lookups and children.
+func (t *Target) Scan(table string) Rows {
+	return Rows{target: t, table: table, whole: true, all: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
+		if m.IsChild() {
+			return unfold.Flat(ctx, t.reader, m, visit)
+		}
+		return unfold.Nested(ctx, t.reader, m.Table, store.KeyRange{}, visit)
+	}}
+}
+
+// Unfold chooses all rows of a table as the source had them, however they were folded.
+func (t *Target) Unfold(table string) Rows {
+	return Rows{target: t, table: table, all: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
+		return unfold.Flat(ctx, t.reader, m, visit)
+	}}
+}
+
+// Get chooses rows by their primary keys, with their lookups and children. Each value is typed as in
+// SQL, and a key of several columns takes as many values. Keys that no row has end the reading with ErrNoRow.
+func (t *Target) Get(table string, values ...string) Rows {
+	return Rows{target: t, table: table, whole: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
+		columns := m.Source.Key
+		if len(columns) == 0 {
+			return fmt.Errorf("%s has no key; read it with scan or unfold", m.Source.Name)
+		}
+		if len(values) == 0 || len(values)%len(columns) != 0 {
+			return fmt.Errorf("the key of %s is (%s); give one value for each of these columns", m.Source.Name, strings.Join(columns, ", "))
+		}
+		var missing []string
+		for typed := range slices.Chunk(values, len(columns)) {
+			key, err := m.ParseKey(columns, typed)
+			if err != nil {
+				return err
+			}
+			found := false
+			if err := unfold.ByKey(ctx, t.reader, m, key, func(e *fold.Entry) error {
+				found = true
+				return visit(e)
+			}); err != nil {
+				return err
+			}
+			if !found {
+				missing = append(missing, strings.Join(typed, " "))
+			}
+		}
+		if missing != nil {
+			return fmt.Errorf("%s has %w with the key %s", m.Source.Name, ErrNoRow, strings.Join(missing, ", nor "))
+		}
+		return nil
+	}}
+}
+
+// WriteJSON writes the rows as JSON, one object to a line, with children in an array under their table's name.
+func (r Rows) WriteJSON(ctx context.Context, w io.Writer) error {
+	m, err := r.target.home(r.table)
+	if err != nil {
+		return err
+	}
+	out := unfold.NewJSON(w, m, r.whole)
+	if err = r.read(ctx, m, out.Visit); err != nil && !errors.Is(err, ErrNoRow) {
+		return err // a row that was cut short stays open, so that nobody takes it for whole
+	}
+	return errors.Join(err, out.Close())
+}
+
+// errStopped ends a reading whose consumer has had enough.
+var errStopped = errors.New("stopped")
+
+// Records yields the rows one by one. An error is the last that it yields.
+func (r Rows) Records(ctx context.Context) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		var record *Record
+		m, err := r.target.home(r.table)
+		if err == nil {
+			err = r.read(ctx, m, func(e *fold.Entry) error {
+				if e.Member.IsChild() && !m.IsChild() {
+					record.adopt(newRecord(e, true))
+					return nil
+				}
+				if record != nil && !yield(record, nil) {
+					return errStopped
+				}
+				record = newRecord(e, r.whole)
+				return nil
+			})
+		}
+		if record != nil && (err == nil || errors.Is(err, ErrNoRow)) && !yield(record, nil) {
+			return
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(nil, err)
+		}
+	}
+}
+
+// Cell is a stored cell, with its table and family.
+type Cell struct {
+	Table, Family string
+	cell.Cell
+}
+
+// Cells visits the stored cells of the target rows in which the rows stand. A cell is valid during
+// its visit only. Scan may also name an index for this.
+func (r Rows) Cells(ctx context.Context, visit func(Cell) error) error {
+	reader := r.target.reader
+	cells := func(name string, keys store.KeyRange) error {
+		t := reader.Manifest().Table(name)
+		if t == nil {
+			return nil
+		}
+		return unfold.Cells(ctx, reader, t, keys, func(family string, c cell.Cell) error { return visit(Cell{name, family, c}) })
+	}
+	m, err := r.target.home(r.table)
+	switch {
+	case err != nil && r.all && reader.Manifest().Table(r.table) != nil:
+		return cells(r.table, store.KeyRange{})
+	case err != nil:
+		return err
+	case !r.all:
+		return r.read(ctx, m, func(e *fold.Entry) error {
+			if e.Member.IsChild() && !m.IsChild() {
+				return nil
+			}
+			return cells(e.Member.Table.Name, unfold.Under(e.Row))
+		})
+	}
+	if err := cells(m.Table.Name, store.KeyRange{}); err != nil || !m.IsChild() {
+		return err
+	}
+	return cells(m.Orphans.Table.Name, store.KeyRange{})
+}
