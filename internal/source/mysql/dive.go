@@ -22,7 +22,8 @@ import (
 // span is a range of an index. Its bounds may be shorter than the index, or missing.
 type span struct {
 	from, to    *source.Bound
-	first, last [][]byte // the values at its ends; nil if it is empty
+	nulls       source.Part // whether the first column is NULL, where it can be
+	first, last [][]byte    // the values at its ends; nil if it is empty
 	rows        float64
 	settled     bool
 }
@@ -41,6 +42,9 @@ func (c *conn) dive(ctx context.Context, t *schema.Table, columns []string, n in
 	const mostRounds, mostPieces = 40, 1024
 	q := source.Query{Table: t, Columns: columns, Order: columns}
 	spans := []*span{{}}
+	if first := source.Part(c.Quote(columns[0])); t.Column(columns[0]).Nullable {
+		spans = []*span{{nulls: first + " IS NULL"}, {nulls: first + " IS NOT NULL"}}
+	}
 	for round := 0; ; round++ {
 		fresh := slices.DeleteFunc(slices.Clone(spans), func(s *span) bool { return s.settled })
 		if len(fresh) == 0 {
@@ -85,7 +89,7 @@ func (c *conn) probe(ctx context.Context, q source.Query, spans []*span) error {
 		refs         = []source.Ref{{Column: new(schema.Column)}}
 	)
 	for i, s := range spans {
-		q.From, q.To = s.from, s.to
+		q.From, q.To, q.Part = s.from, s.to, s.nulls
 		sql, columns := source.SelectSQL(c, q)
 		list := strings.TrimPrefix(sql, "SELECT ")
 		backward := list[:strings.LastIndex(list, " ORDER BY ")] + " ORDER BY " + source.List(columns, func(c source.Ref) string { return c.SQL + " DESC" })
