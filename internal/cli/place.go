@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/place"
+)
+
+func placeCommand() *cobra.Command {
+	var o rowfold.PlaceOptions
+	cmd := &cobra.Command{
+		Use:   "place PROBLEM.json",
+		Short: "Put tables that are joined together on the same nodes",
+		Example: `  rowfold place problem.json
+  rowfold place problem.json --even --from today.json --json`,
+		Args: arguments(1, 1),
+	}
+	cmd.Flags().Uint64Var(&o.Seed, "seed", 1, "seed of the search; the same seed gives the same answer")
+	cmd.Flags().Float64Var(&o.Effort, "effort", 1, "multiply the work of the search")
+	cmd.Flags().BoolVar(&o.Even, "even", false, "keep each node's load within a tenth of the mean")
+	cmd.Flags().StringVar(&o.From, "from", "", "make the fewest moves from the placement in `FILE`, as --json prints it")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := o.Validate(); err != nil {
+			return wrongCall("%w", err)
+		}
+		o.Problem, o.Stdin = args[0], cmd.InOrStdin()
+		problem, solution, err := rowfold.Place(cmd.Context(), o)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), solution)
+		}
+		return printSolution(cmd.OutOrStdout(), problem, solution, o.From != "")
+	}
+	cmd.AddCommand(simulateCommand())
+	return cmd
+}
+
+func printSolution(w io.Writer, p *place.Problem, s *place.Solution, moved bool) error {
+	used, held := map[string]float64{}, map[string][]string{}
+	for _, t := range p.Tables {
+		pieces := map[string]int{}
+		for i, size := range t.PieceSizes() {
+			used[s.Placement[t.Name][i]] += size
+			pieces[s.Placement[t.Name][i]]++
+		}
+		for node, n := range pieces {
+			name := t.Name
+			if n < t.Pieces {
+				name += fmt.Sprintf(" (%d of %d)", n, t.Pieces)
+			}
+			held[node] = append(held[node], name)
+		}
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "NODE\tUSED\tCAPACITY\tTABLES")
+	for _, n := range p.Nodes {
+		if len(held[n.Name]) == 0 {
+			held[n.Name] = []string{"-"}
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", n.Name, amount(used[n.Name]), amount(n.Capacity), strings.Join(held[n.Name], ", "))
+	}
+	fmt.Fprintln(table, "\nMETHOD\tLOCALITY\tDATA MOVED")
+	line := func(method string, s place.Score) {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", method, percentage(s.Locality), amount(s.Cost))
+	}
+	line("rowfold", s.Score)
+	line("random (Sqoop)", s.Random)
+	line("round robin", s.RoundRobin)
+	if moved {
+		fmt.Fprintf(table, "\n%s to move\n", count(s.Moves, "piece"))
+	}
+	return table.Flush()
+}
+
+// amount writes a number of the problem's own unit.
+func amount(v float64) string {
+	if v < 1000 {
+		return fmt.Sprintf("%.4g", v)
+	}
+	return humanize.CommafWithDigits(v+0.5, 0)
+}
+
+func percentage(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
