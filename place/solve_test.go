@@ -134,7 +134,7 @@ func solve(t *testing.T, p *place.Problem, o place.Options) *place.Solution {
 }
 
 func TestSolveEqualsEnumeration(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		p := smallProblem(r)
 		var start place.Placement

@@ -29,6 +29,7 @@ func commands() []*cobra.Command {
 		scanCommand(),
 		unfoldCommand(),
 		verifyCommand(),
+		placeCommand(),
 	}
 }
 
