@@ -109,7 +109,9 @@ func TestFirstSteps(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	s := newShell(t)
+	s, db := newShell(t), testenv.SQLite(t)
+	db.Exec(`CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)`)
+	s.env = append(s.env, "DB="+db.URL)
 	s.run(2, `rowfold migrate`, "SOURCE")
 	s.run(2, `rowfold migrat x`, "migrate")
 	s.run(2, `rowfold migrate $SCHOOL --fold sideways`, "columns, versions, rows")
@@ -121,11 +123,11 @@ func TestBadInput(t *testing.T) {
 	s.run(1, `rowfold migrate postgres://app@127.0.0.1:1/shop`, "127.0.0.1:1")
 	s.run(1, `rowfold migrate $SCHOOL --plan <(printf 'tables:\n- name: school\n  children:\n  - table: exam\n    fold: column\n')`, "line 5", `"column"`)
 	s.run(1, `rowfold get none.rowfold school 78`, "none.rowfold")
-	s.run(1, `ulimit -f 2; rowfold migrate $SCHOOL`, "school.rowfold")
+	s.run(1, `ulimit -f 2; rowfold migrate $DB full.rowfold`, "full.rowfold")
 	s.leftNothing()
 
 	s.run(0, `rowfold migrate $SCHOOL`)
-	s.run(1, `ulimit -f 2; rowfold migrate $SCHOOL --replace`)
+	s.run(1, `ulimit -f 2; rowfold migrate $DB school.rowfold --replace`)
 	s.run(0, `rowfold verify $SCHOOL school.rowfold`)
 	s.run(1, `rowfold get school.rowfold school 78 5`, "Hillside", "no row with the key 5")
 	s.run(1, `rowfold get school.rowfold school x`, "school.id", "not an integer")

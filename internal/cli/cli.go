@@ -8,9 +8,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold/internal/source/connect"
 )
 
 // Exit statuses.
@@ -71,12 +75,27 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case ctx.Err() != nil:
 		fmt.Fprintln(stderr, "rowfold: interrupted; nothing was left half-written")
 	case !started || errors.As(err, new(wrongCallError)):
-		fmt.Fprintf(stderr, "rowfold: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "rowfold: %s\nRun '%s --help' for usage.\n", withoutSecrets(err, args), cmd.CommandPath())
 		return exitWrongCall
 	default:
-		fmt.Fprintf(stderr, "rowfold: %v\n", err)
+		fmt.Fprintf(stderr, "rowfold: %s\n", withoutSecrets(err, args))
 	}
 	return exitFailed
+}
+
+// withoutSecrets words an error that may quote an address that was typed in the wrong place.
+func withoutSecrets(err error, args []string) string {
+	text := err.Error()
+	for _, arg := range args {
+		if _, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(arg, "-") {
+			arg = value
+		}
+		if strings.Contains(arg, "://") {
+			quoted := strconv.Quote(arg)
+			text = strings.NewReplacer(arg, connect.Redact(arg), quoted[1:len(quoted)-1], connect.Redact(arg)).Replace(text)
+		}
+	}
+	return text
 }
 
 // errQuiet ends a command with status 1 when its output has said why.
