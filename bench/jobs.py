@@ -1,0 +1,55 @@
+"""The jobs that several suites time: rowfold's migration, and Spark's and Sqoop's counterparts."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench import servers
+from bench.harness import PEERS, ROOT, ROWFOLD, Bench, Command, Measurement, cached, call
+from bench.servers import Database
+
+ORDERS = ("orders", "lineitem")
+
+
+def migration(db: Database, target: str | Path, *flags: str | Path, tables: Sequence[str], workers: int = 2) -> Command:
+    return [ROWFOLD, "migrate", db.url, target, "--tables", ",".join(tables), "-m", workers, "--json", *flags]
+
+
+def hbase_client(verb: str, *arguments: str | Path) -> Command:
+    """Returns a command of peers/HBaseClient.java, compiled beforehand so that timing it is fair."""
+    source = PEERS / "HBaseClient.java"
+
+    def javac(folder: Path) -> None:
+        jars = call([ROOT / "scripts" / "cluster", "jars", folder]).strip()
+        call(["javac", "-nowarn", "-proc:none", "-cp", f"{jars}/*", "-d", folder, source])
+
+    classes = cached(f"{source.stem}-{zlib.crc32(source.read_bytes())}", javac)
+    return ["env", f"CLASSPATH={classes}", *servers.java(source.stem, verb, *arguments, cluster=verb != "count")]
+
+
+def cells_in(folder: Path) -> int:
+    """Counts the cells of local HFiles, as HBase's own reader sees them."""
+    return int(call(hbase_client("count", folder)))
+
+
+def spark_fold(b: Bench, db: Database, output: Path, runs: int | None = None) -> Measurement:
+    """Times Spark from orders and lineitem to HFiles."""
+    call([PEERS / "spark-fold"])
+    url = f"{db.jdbc}?user={db.address.username}&password={db.address.password}"
+    last_key = db.sql("SELECT MAX(o_orderkey) FROM orders")
+    return b.measure("Spark", [PEERS / "spark-fold", url, output, last_key], output=output, runs=runs)
+
+
+def sqoop(b: Bench, tool: str, db: Database, *flags: str | Path, workers: int = 2) -> Command:
+    """Returns a command of Apache Sqoop whose workers all run at once."""
+    call([PEERS / "sqoop"])
+    account = ["--username", str(db.address.username), "--password", str(db.address.password)]
+    program = [*servers.SETTINGS, str(PEERS / "sqoop"), str(b.scratch / "sqoop"), tool]
+    at_once = f"mapreduce.local.map.tasks.maximum={workers}"
+    return [*program, "-D", at_once, "--connect", db.jdbc, *account, "-m", workers, *flags]
+
+
+def sqoop_rows(run: Measurement) -> int:
+    """Returns the number of rows that Sqoop says it moved."""
+    return sum(map(int, re.findall(r"(?:Retrieved|Exported) (\d+) records", run.stderr)))
