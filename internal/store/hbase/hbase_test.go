@@ -31,7 +31,7 @@ func TestOtherAddresses(t *testing.T) {
 	servers, err := open(t, namespace.URL, Options{}).client.Servers(t.Context())
 	check(t, err)
 	t.Setenv("HBASE_CONF_DIR", namespace.ConfDir)
-	for _, cluster := range []string{"hbase:///", "hbase+rpc:///", "hbase+rpc://" + servers[0].Address() + "/"} {
+	for _, cluster := range []string{"hbase:///", "hbase+rpc:///", "hbase+rpc://" + namespace.Master + "/", "hbase+rpc://" + servers[0].Address() + "/"} {
 		s := open(t, cluster+namespace.Name, Options{})
 		if _, err := s.Open(t.Context()); !errors.Is(err, store.ErrNotFound) {
 			t.Errorf("%s: %v", cluster, err)

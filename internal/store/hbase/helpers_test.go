@@ -104,7 +104,7 @@ func (c content) load(ctx context.Context, s *Store, replace bool, change ...fun
 		return err
 	}
 	for _, f := range change {
-		f(st.(*stage), m) //nolint:forcetypeassert // it is this package's
+		f(st.(*stage), m)
 	}
 	if _, err := st.Load(ctx, m); err != nil {
 		return err

@@ -94,7 +94,7 @@ func TestOneRunAtATime(t *testing.T) {
 	_, err = other.Stage(ctx, true)
 	wantError(t, err, "is being loaded by run", "process")
 
-	slow.(*stage).lock.stop() //nolint:forcetypeassert // as if its machine were asleep
+	slow.(*stage).lock.stop() // as if its machine were asleep
 	data = content{"t": rows("other")}
 	check(t, data.load(ctx, other, false))
 	if _, err := slow.Load(ctx, m); !errors.Is(err, errLockLost) {

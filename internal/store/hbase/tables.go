@@ -108,7 +108,7 @@ func (s *Store) create(ctx context.Context, name rpc.Table, table store.Table, c
 	}
 	err := s.client.CreateTable(ctx, schema, splits)
 	if e, ok := errors.AsType[*rpc.Exception](err); ok && lacksCodec(e.Message) {
-		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --codec gzip, which every cluster has: %w", name, compression, err)
+		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --compression gzip, which every cluster has: %w", name, compression, err)
 	}
 	if err != nil {
 		return fmt.Errorf("creating %s: %w", name, err)

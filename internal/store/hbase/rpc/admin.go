@@ -39,7 +39,7 @@ func parseAttributes(m message) Attributes {
 
 // withNonce adds the two fields, from number n, by which the master knows a request that is sent again.
 func (m message) withNonce(n protowire.Number) message {
-	return m.withInt(n, rand.Int64()|1).withInt(n+1, rand.Int64()|1) //nolint:gosec // not a secret
+	return m.withInt(n, rand.Int64()|1).withInt(n+1, rand.Int64()|1)
 }
 
 // procedure starts a procedure on the master and waits for its end. It waits even once ctx is

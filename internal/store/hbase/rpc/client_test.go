@@ -53,7 +53,7 @@ func TestLifeOfATable(t *testing.T) {
 	t.Parallel()
 	ctx, table := t.Context(), Table{testenv.HBase(t).Name, "t"}
 	admin := dial(t, Config{ZooKeeper: zooKeeper(t)})
-	user := dial(t, Config{Registry: []string{admin.roots.master.Address()}})
+	user := dial(t, Config{Registry: []string{testenv.HBase(t).Master}})
 	if _, err := admin.Tables(ctx, table.Namespace); !errors.Is(err, ErrNamespaceNotFound) {
 		t.Fatalf("listing a missing namespace: %v", err)
 	}
