@@ -67,8 +67,16 @@ func NewCollector(ctx context.Context, s *schema.Schema) *Collector {
 }
 
 // ReadLog adds the statements of a log, and returns how many entries it has.
-func (c *Collector) ReadLog(r io.Reader) (entries int64, err error) {
-	skipped, err := querylog.Read(r, c.catalogue.engine(), func(e querylog.Entry) {
+func (c *Collector) ReadLog(ctx context.Context, r io.Reader) (entries int64, err error) {
+	// The pipe lets a cancellation end the wait for a stream that has fallen silent.
+	in, out := io.Pipe()
+	defer context.AfterFunc(ctx, func() { out.CloseWithError(context.Cause(ctx)) })()
+	defer func() { _ = in.Close() }()
+	go func() {
+		_, err := io.CopyBuffer(out, struct{ io.Reader }{r}, make([]byte, 512<<10)) // a file would bring its own small buffer
+		out.CloseWithError(err)
+	}()
+	skipped, err := querylog.Read(in, c.catalogue.engine(), func(e querylog.Entry) {
 		c.Add(e, 1)
 		entries++
 	})

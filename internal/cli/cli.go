@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		unfoldCommand(),
 		verifyCommand(),
 		placeCommand(),
+		workloadCommand(),
 	}
 }
 
