@@ -14,6 +14,7 @@ import (
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/store/hbase"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/internal/verify"
 	"github.com/rowfold/rowfold/schema"
@@ -30,6 +31,8 @@ type MigrateOptions struct {
 	Replace bool
 	// NoVerify skips reading the target back and comparing with the server's counts.
 	NoVerify bool
+	// Load is the way into an HBase target. The default is LoadBulk.
+	Load Load
 	// Codec compresses the files. The default is hfile.Snappy.
 	Codec hfile.Codec
 	// RangeBytes is the size of a key range, and so of a region, in bytes of source rows.
@@ -49,7 +52,7 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 	defer stop()
 	m := &migration{MigrateOptions: o, meter: meter, started: time.Now()}
 	m.summary.Source = connect.Redact(o.Source)
-	if isEmbedded(o.Source) {
+	if isStore(o.Source) {
 		return m.fromStore(ctx)
 	}
 	return m.fromDatabase(ctx)
@@ -133,7 +136,7 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 
 // into stages what build makes in the target, loads it, verifies it and commits it.
 func (m *migration) into(ctx context.Context, build builder) (_ *Summary, err error) {
-	target, err := openStore(ctx, m.Target)
+	target, err := openStore(ctx, m.Target, hbase.Options{Puts: m.Load == LoadPuts})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/store/hbase"
 	"github.com/rowfold/rowfold/plan"
 	"github.com/rowfold/rowfold/schema"
 )
@@ -29,7 +30,7 @@ type Target struct {
 
 // Open opens the target at an address.
 func Open(ctx context.Context, address string) (*Target, error) {
-	s, err := openStore(ctx, address)
+	s, err := openStore(ctx, address, hbase.Options{})
 	if err != nil {
 		return nil, err
 	}

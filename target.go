@@ -9,6 +9,7 @@ import (
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/store"
 	"github.com/rowfold/rowfold/internal/store/embedded"
+	"github.com/rowfold/rowfold/internal/store/hbase"
 )
 
 // storeSuffix ends the name of an embedded store.
@@ -18,10 +19,34 @@ func isEmbedded(address string) bool {
 	return strings.HasSuffix(strings.TrimRight(address, "/"), storeSuffix)
 }
 
+// isStore reports whether an address names a store, and not a database.
+func isStore(address string) bool { return isEmbedded(address) || hbase.IsAddress(address) }
+
+// Load is a way to put cells into HBase.
+type Load string
+
+const (
+	// LoadBulk writes HFiles to the cluster's file system and has the region servers adopt them.
+	LoadBulk Load = "bulk"
+	// LoadPuts sends batches of Puts, for a cluster whose file system is out of reach.
+	LoadPuts Load = "puts"
+)
+
 // openStore connects to the place that an address names, whether or not it holds a store yet.
-func openStore(ctx context.Context, address string) (store.Store, error) {
+// The options matter only for loading HBase.
+func openStore(ctx context.Context, address string, options hbase.Options) (store.Store, error) {
+	if hbase.IsAddress(address) {
+		cluster, err := hbase.Open(ctx, address, options)
+		if err != nil {
+			return nil, err
+		}
+		return cluster, nil
+	}
 	if !isEmbedded(address) {
-		return nil, fmt.Errorf("%s is no target; name a store NAME%s, local or on hdfs://", connect.Redact(address), storeSuffix)
+		return nil, fmt.Errorf("%s is no target; name a store NAME%s, local or on hdfs://, or hbase://ZOOKEEPERS/NAMESPACE", connect.Redact(address), storeSuffix)
+	}
+	if options.Puts {
+		return nil, fmt.Errorf("--load puts is for an HBase target, which %s is not", address)
 	}
 	fs, dir, err := fsys.Open(ctx, strings.TrimRight(address, "/"))
 	if err != nil {

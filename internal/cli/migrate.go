@@ -20,15 +20,18 @@ func migrateCommand() *cobra.Command {
 		Long: `Plan, fold, load, read back and verify a database.
 
 SOURCE is mysql://user@host/db, postgres://user@host/db, a SQLite file or script, or a store that was
-built earlier. TARGET is NAME.rowfold, local or on hdfs://; the default is ./DATABASE.rowfold.`,
+built earlier. TARGET is NAME.rowfold, local or on hdfs://, or hbase://ZOOKEEPERS/NAMESPACE; the
+default is ./DATABASE.rowfold.`,
 		Example: `  rowfold migrate examples/school.sql
-  rowfold migrate mysql://app@db/shop shop.rowfold --tables orders,order_line -m 4`,
+  rowfold migrate mysql://app@db/shop shop.rowfold --tables orders,order_line -m 4
+  rowfold migrate shop.rowfold hbase://zk1,zk2,zk3/shop`,
 		Args: arguments(1, 2),
 	}
 	planning, resources, asJSON := addPlanFlags(cmd, &o.PlanOptions), addResourceFlags(cmd, &o.Resources), jsonFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Replace, "replace", false, "replace a target that exists, once the new data is verified")
 	flags.BoolVar(&o.NoVerify, "no-verify", false, "do not read the target back")
+	choiceFlag(cmd, &o.Load, "load", "how cells get into HBase: bulk load from its file system, or Puts (default bulk)", rowfold.LoadBulk, rowfold.LoadPuts)
 	choiceFlag(cmd, &o.Codec, "compression", "compression of the files (default snappy)", hfile.Snappy, hfile.Gzip, hfile.None)
 	flags.Var((*sizeValue)(&o.RangeBytes), "range-size", "source bytes in one key range and region (default: a few ranges to a worker, up to 1 GiB)")
 	flags.BoolVar(&o.Sort, "sort", false, "read in the order of storage and sort, even where an index has the order")

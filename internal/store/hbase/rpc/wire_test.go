@@ -102,7 +102,9 @@ func TestDialNamesWhatIsNotHBase(t *testing.T) {
 
 func TestRetryEnds(t *testing.T) {
 	c := &Client{config: Config{Patience: 30 * time.Millisecond}}
-	busy := func() error { return newException("org.apache.hadoop.hbase.RegionTooBusyException", "too busy\n\tat x") }
+	busy := func() error {
+		return newException("org.apache.hadoop.hbase.RegionTooBusyException", "too busy\n\tat x")
+	}
 	if err := c.Retry(t.Context(), busy); err == nil || Passing(err) || !strings.HasSuffix(err.Error(), "RegionTooBusyException: too busy") {
 		t.Errorf("when patience ends: %v", err)
 	}
