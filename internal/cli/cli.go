@@ -35,6 +35,7 @@ func commands() []*cobra.Command {
 		verifyCommand(),
 		placeCommand(),
 		workloadCommand(),
+		joinCommand(),
 	}
 }
 

@@ -1,0 +1,204 @@
+// Package avro reads and writes Avro's object container files.
+package avro
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// Magic is how a file begins.
+const Magic = "Obj\x01"
+
+const (
+	schemaKey  = "avro.schema"
+	codecKey   = "avro.codec"
+	markerSize = 16
+)
+
+var errDamaged = errors.New("the Avro data is damaged or cut short")
+
+// Source is a file being read. Each field of its records is a column.
+type Source struct {
+	columns []schema.Column
+	fields  []*node
+	codec   string
+	marker  [markerSize]byte
+
+	mu sync.Mutex
+	r  *bufio.Reader
+}
+
+// Open reads a file's header.
+func Open(r io.Reader) (*Source, error) {
+	s := &Source{r: bufio.NewReader(r)}
+	metadata, err := s.readHeader()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	parsed, err := avro.Parse(metadata[schemaKey])
+	if err != nil {
+		return nil, fmt.Errorf("the Avro schema is not valid: %w", err)
+	}
+	s.codec = metadata[codecKey]
+	root := compiler{}.compile(parsed.Root(), "")
+	if root.shape != recordShape {
+		root = &node{names: []string{"value"}, children: []*node{root}}
+	}
+	s.fields = root.children
+	for i, f := range s.fields {
+		nullable := f.shape == unionShape || f.shape == nullShape
+		s.columns = append(s.columns, schema.Column{Name: root.names[i], Type: f.typ.Type, Nullable: nullable})
+	}
+	return s, nil
+}
+
+// damaged keeps the end of the file, where more must follow, from passing for the end of the rows.
+func damaged(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, errDamaged) {
+		return errDamaged
+	}
+	return fmt.Errorf("%w: %w", errDamaged, err)
+}
+
+func (s *Source) readHeader() (map[string]string, error) {
+	if magic, _ := s.r.Peek(len(Magic)); string(magic) != Magic {
+		return nil, errors.New("it does not begin as a container file does")
+	}
+	_, _ = s.r.Discard(len(Magic)) // it has been buffered
+	metadata := map[string]string{}
+	for {
+		n, err := binary.ReadVarint(s.r)
+		if err == nil && n == 0 {
+			_, err = io.ReadFull(s.r, s.marker[:])
+			return metadata, err
+		}
+		if n < 0 { // the entries' size follows
+			n = -n
+			_, err = binary.ReadVarint(s.r)
+		}
+		for ; n > 0 && err == nil; n-- {
+			var key, value bytes.Buffer
+			if err = s.readBytes(&key); err == nil {
+				err = s.readBytes(&value)
+			}
+			metadata[key.String()] = value.String()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *Source) readBytes(into *bytes.Buffer) error {
+	n, err := binary.ReadVarint(s.r)
+	if err != nil {
+		return err
+	}
+	if n < 0 || n > codec.MaxRecord {
+		return fmt.Errorf("a block has %d bytes, and the limit is %d MiB", n, codec.MaxRecord>>20)
+	}
+	into.Reset()
+	_, err = io.CopyN(into, s.r, n)
+	return err
+}
+
+// readBlock reads the next block as it is stored, and returns the number of its rows.
+func (s *Source) readBlock(into *bytes.Buffer) (int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.r.Peek(1); err != nil {
+		return 0, err
+	}
+	var marker [markerSize]byte
+	rows, err := binary.ReadVarint(s.r)
+	if err == nil {
+		err = s.readBytes(into)
+	}
+	if err == nil {
+		_, err = io.ReadFull(s.r, marker[:])
+	}
+	if err != nil {
+		return 0, damaged(err)
+	}
+	if marker != s.marker || rows < 0 || rows > codec.MaxRecord {
+		return 0, errDamaged
+	}
+	return rows, nil
+}
+
+// Columns returns the columns. Records, arrays and maps are nested JSON.
+func (s *Source) Columns() []schema.Column { return s.columns }
+
+// Reader returns a new reader.
+func (s *Source) Reader() row.Reader {
+	r := &reader{source: s}
+	switch s.codec {
+	case "deflate":
+		r.codec = ocf.DeflateCodec(1)
+	case "snappy":
+		r.codec = ocf.SnappyCodec()
+	case "zstandard":
+		r.codec = ocf.MustZstdCodec(nil, nil)
+	}
+	return r
+}
+
+type reader struct {
+	source *Source
+	codec  ocf.Codec
+	stored bytes.Buffer
+	rows   int64 // left in the block
+	decoder
+}
+
+func (r *reader) Read(b *row.Batch) error {
+	for b.Reset(); r.rows == 0; {
+		if len(r.data) > 0 {
+			return errDamaged
+		}
+		if err := r.nextBlock(); err != nil {
+			return err
+		}
+	}
+	for ; r.rows > 0 && !b.Full() && r.err == nil; r.rows-- {
+		for _, field := range r.source.fields {
+			b.Data = row.Append(b.Data, r.column(field))
+		}
+		b.EndRow()
+	}
+	return r.err
+}
+
+func (r *reader) nextBlock() (err error) {
+	if r.rows, err = r.source.readBlock(&r.stored); err != nil {
+		return err
+	}
+	r.data = r.stored.Bytes()
+	if bounded, ok := r.codec.(ocf.BoundedDecompressor); ok {
+		if r.data, err = bounded.DecompressBounded(r.data, codec.MaxRecord); err != nil {
+			return damaged(err)
+		}
+	} else if name := r.source.codec; name != "" && name != "null" {
+		return fmt.Errorf("the Avro codec %q cannot be read; write the file with deflate, snappy or zstandard", name)
+	}
+	return nil
+}
+
+func (r *reader) Close() error {
+	if r.codec == nil {
+		return nil
+	}
+	return r.codec.Close()
+}

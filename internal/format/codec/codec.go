@@ -1,0 +1,95 @@
+// Package codec says what a file format must offer, and holds what the formats share.
+//
+// A file is read and written by several goroutines at once, each through a reader or an encoder of its own.
+package codec
+
+import (
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// MaxRecord is the most bytes of a record, or of a block of them, that a reader will hold.
+const MaxRecord = 256 << 20
+
+// Source is one file being read.
+type Source interface {
+	Columns() []schema.Column
+	// Reader returns a new reader. Each row of the file goes to one of its readers, and a lone reader gets them in order.
+	Reader() row.Reader
+}
+
+// Sink is one file being written. Each call that it makes to its io.Writer, from any goroutine, is a whole unit.
+type Sink interface {
+	Encoder() Encoder
+	// Close ends the file, once every encoder is flushed.
+	Close() error
+}
+
+// Encoder adds rows to a Sink. It serves one goroutine.
+type Encoder interface {
+	Write(b *row.Batch) error
+	Flush() error
+}
+
+// Nested returns the type of a column whose values are JSON text that stands for a list, a map or a record.
+func Nested() schema.Type { return schema.Type{Kind: schema.Text, Declared: "nested JSON"} }
+
+// ValueError is a value that a format cannot hold.
+type ValueError struct {
+	Row    row.Row
+	Column int
+}
+
+func (e *ValueError) Error() string {
+	return fmt.Sprintf("the format cannot hold the value of column %d", e.Column+1)
+}
+
+// AppendFunc appends the encoding of a batch to dst.
+type AppendFunc func(dst []byte, b *row.Batch) ([]byte, error)
+
+// Blocks returns the sink of a format in which a header is followed by blocks that stand alone.
+// Nothing is written until there is a block, or the sink is closed.
+func Blocks(w io.Writer, header []byte, newAppend func() AppendFunc) Sink {
+	return &blockSink{w: w, newAppend: newAppend, begin: sync.OnceValue(func() error {
+		if len(header) == 0 {
+			return nil
+		}
+		_, err := w.Write(header)
+		return err
+	})}
+}
+
+type blockSink struct {
+	w         io.Writer
+	begin     func() error
+	newAppend func() AppendFunc
+}
+
+func (s *blockSink) Encoder() Encoder { return &blockEncoder{sink: s, append: s.newAppend()} }
+func (s *blockSink) Close() error     { return s.begin() }
+
+type blockEncoder struct {
+	sink   *blockSink
+	append AppendFunc
+	block  []byte
+}
+
+func (e *blockEncoder) Write(b *row.Batch) (err error) {
+	if b.Len() == 0 {
+		return nil
+	}
+	if e.block, err = e.append(e.block[:0], b); err != nil {
+		return err
+	}
+	if err := e.sink.begin(); err != nil {
+		return err
+	}
+	_, err = e.sink.w.Write(e.block)
+	return err
+}
+
+func (e *blockEncoder) Flush() error { return nil }

@@ -1,0 +1,116 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/row"
+)
+
+// maxTitles is the most lines with text that may stand above a header.
+const maxTitles = 20
+
+// header is a record, read in one dialect, that may name the columns.
+type header struct {
+	dialect Dialect
+	names   []string
+	end     int // where the rows begin
+}
+
+// findHeader takes the first record for the header, unless that is a title, in one cell, and a later one has the expected names.
+func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
+	delimiters, at := []byte{cmp.Or(d.Likely, ','), ',', '\t', ';', '|'}, 0
+	if text := head.Text; bytes.HasPrefix(text, []byte("sep=")) && len(text) > 5 && text[4] < 0x80 && lastLine(text[4:6]) == 2 {
+		delimiters, at = []byte{text[4]}, 6 // as Excel reads it
+	}
+	if d.Delimiter != 0 {
+		delimiters = []byte{d.Delimiter}
+	}
+	first := header{dialect: d, end: len(head.Text)}
+	for titles := 0; at < len(head.Text) && titles <= maxTitles; {
+		h, err := readHeader(head, at, d, delimiters, expect)
+		if err != nil && titles == 0 {
+			return h, err
+		}
+		filled := len(slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return name == "" }))
+		switch {
+		case err != nil:
+			return first.named(), nil //nolint:nilerr // it is a row's error, which the reader will report
+		case filled == 0:
+			at = h.end
+			continue
+		case d.NoHeader:
+			h.names, h.end = make([]string, len(h.names)), at
+			return h.named(), nil
+		case h.has(expect) && (titles == 0 || filled > 1):
+			return h.named(), nil
+		case titles == 0:
+			first = h
+		}
+		if filled > 1 && head.Text[at] != '#' {
+			break
+		}
+		at, titles = h.end, titles+1
+	}
+	return first.named(), nil
+}
+
+// readHeader reads the record at a position with the delimiter that gives the expected names, or else the most fields.
+func readHeader(head *codec.Chunk, at int, d Dialect, delimiters []byte, expect []string) (best header, err error) {
+	score := -1
+	for _, delimiter := range delimiters {
+		h := header{dialect: d}
+		h.dialect.Delimiter, h.dialect.padded = delimiter, delimiter != ' '
+		if h.end = h.dialect.records(head.Text, at, true); h.end == 0 {
+			h.end = len(head.Text)
+		}
+		if bytes.HasPrefix(head.Text[h.end-1:], []byte("\r\n")) {
+			h.end++
+		}
+		line := codec.Chunk{Text: slices.Clone(head.Text[at:h.end]), Line: 1 + codec.CountLines(head.Text[:at])}
+		var b row.Batch
+		p := parser{Dialect: h.dialect}
+		p.Null = ""
+		if failed := p.parse(&line, &b); failed != nil {
+			err = cmp.Or(err, failed)
+			continue
+		}
+		for _, name := range row.Row(b.Data).Values() {
+			h.names = append(h.names, strings.TrimSpace(string(name)))
+		}
+		// A file is padded if its header is, at every delimiter.
+		count := func(text ...byte) int { return bytes.Count(line.Text, text) }
+		h.dialect.padded = len(h.names) > 1 && !d.NoHeader && max(count(delimiter, ' '), count(' ', delimiter)) == count(delimiter)
+		points := len(h.names)
+		if points == 0 {
+			points = 1 << 24 // an empty row, which other delimiters would take for text
+		} else if points > 1 && !d.NoHeader && h.has(expect) {
+			points += 1 << 24
+		}
+		if points > score {
+			best, score = h, points
+		}
+	}
+	if score < 0 {
+		return best, err
+	}
+	return best, nil
+}
+
+func (h header) has(expect []string) bool {
+	return !slices.ContainsFunc(expect, func(want string) bool {
+		return !slices.ContainsFunc(h.names, func(name string) bool { return strings.EqualFold(name, want) })
+	})
+}
+
+// named names each column that has no name after its position.
+func (h header) named() header {
+	for i, name := range h.names {
+		h.names[i] = cmp.Or(name, strconv.Itoa(i+1))
+	}
+	return h
+}

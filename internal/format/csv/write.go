@@ -1,0 +1,114 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"math/bits"
+	"slices"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// Create writes a file in which lines end with a line feed, a value is in quotes only if it has to be, and binary is \x and hex digits.
+func Create(w io.Writer, columns []schema.Column, d Dialect) codec.Sink {
+	d.Delimiter = cmp.Or(d.Delimiter, d.Likely, ',')
+	var header []byte
+	if !d.NoHeader {
+		for _, c := range columns {
+			header = append(d.appendValue(header, []byte(c.Name)), d.Delimiter)
+		}
+		header[len(header)-1] = '\n'
+	}
+	isBinary := func(c schema.Column) bool { return c.Kind == schema.Binary }
+	return codec.Blocks(w, header, func() codec.AppendFunc {
+		e := &encoder{Dialect: d, columns: columns}
+		if d.Null != "" || slices.ContainsFunc(columns, isBinary) {
+			return e.appendByColumn
+		}
+		return e.appendText
+	})
+}
+
+type encoder struct {
+	Dialect
+	columns  []schema.Column
+	specials []byte
+	hex      []byte
+}
+
+func (e *encoder) appendByColumn(dst []byte, b *row.Batch) ([]byte, error) {
+	for i := range b.Len() {
+		rest := b.Row(i)
+		for c := range e.columns {
+			var value []byte
+			if value, rest = rest.Cut(); value != nil && e.columns[c].Kind == schema.Binary {
+				e.hex = hex.AppendEncode(append(e.hex[:0], `\x`...), value)
+				value = e.hex
+			}
+			dst = append(e.appendValue(dst, value), e.Delimiter)
+		}
+		dst[len(dst)-1] = '\n'
+	}
+	return dst, nil
+}
+
+// appendText is appendByColumn for the usual case, in which a value with no special character is copied as it is.
+func (e *encoder) appendText(dst []byte, b *row.Batch) ([]byte, error) {
+	b.Data = slices.Grow(b.Data, codec.Short)
+	data, delimiter := b.Data, e.Delimiter
+	e.specials = findSpecials(e.specials, data, delimiter)
+	specials, at := e.specials, 0
+	for _, end := range b.Ends {
+		dst = slices.Grow(dst, 3*(end-at)+codec.Short+1)
+		for at < end {
+			n := int(data[at])
+			at++
+			clean := bits.TrailingZeros64(binary.LittleEndian.Uint64(specials[at>>3:])>>(at&7) | 1<<codec.Short)
+			if uint(n-1) < uint(clean) {
+				field := dst[len(dst) : len(dst)+codec.Short+1]
+				codec.CopyShort(field, data[at:])
+				field[n] = delimiter
+				dst, at = dst[:len(dst)+n+1], at+n
+				continue
+			}
+			value, rest := row.Row(data[at-1:]).Cut()
+			if at = len(data) - len(rest); len(value) > 0 && noneSet(specials, at-len(value), at) {
+				dst = append(dst, value...)
+			} else {
+				dst = e.appendValue(dst, value)
+			}
+			dst = append(dst, delimiter)
+		}
+		dst[len(dst)-1] = '\n'
+	}
+	return dst, nil
+}
+
+func noneSet(bitmap []byte, from, to int) bool {
+	for ; from < to; from += 56 {
+		if word := binary.LittleEndian.Uint64(bitmap[from>>3:]) >> (from & 7); bits.TrailingZeros64(word) < min(to-from, 56) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *Dialect) appendValue(dst, value []byte) []byte {
+	if value == nil {
+		return append(dst, d.Null...)
+	}
+	has := func(c byte) bool { return bytes.IndexByte(value, c) >= 0 }
+	if len(value) > 0 && string(value) != d.Null && !has(d.Delimiter) && !has(quote) && !has('\n') && !has('\r') {
+		return append(dst, value...)
+	}
+	dst = append(dst, quote)
+	for i := bytes.IndexByte(value, quote); i >= 0; i = bytes.IndexByte(value, quote) {
+		dst, value = append(append(dst, value[:i+1]...), quote), value[i+1:]
+	}
+	return append(append(dst, value...), quote)
+}

@@ -1,0 +1,243 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/format/csv"
+	"github.com/rowfold/rowfold/internal/format/jsonl"
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// ReadOptions say how to read an Input.
+type ReadOptions struct {
+	Dialect csv.Dialect
+	// Expect names columns that the input should have, which helps to find the header of a CSV file.
+	Expect []string
+	// Stdin is what the address Stream reads.
+	Stdin io.Reader
+}
+
+// Input is a file, or a folder of files with the same columns. It can be scanned any number of times.
+type Input struct {
+	// Table has the input's address for a name, its columns, and estimates of its rows and their bytes.
+	// An input with no header and no rows has no columns.
+	schema.Table
+
+	opts   ReadOptions
+	fs     fsys.FS
+	files  []file
+	stored []schema.Column // the columns that are in the files, and not in the names of their folders
+	spool  *os.File        // a copy of a pipe
+}
+
+type file struct {
+	path string
+	size int64
+	// partition is the values in the names of its folders, such as year=2024.
+	partition row.Row
+}
+
+// Open finds the format and the columns of what is at an address. A pipe is first copied to a temporary file.
+func Open(ctx context.Context, address string, opts ReadOptions) (*Input, error) {
+	in := &Input{Table: schema.Table{Name: address}, opts: opts}
+	err := in.list(ctx)
+	if err == nil {
+		err = in.describe(ctx)
+	}
+	if err != nil {
+		_ = in.Close() // the first error is the cause
+		return nil, err
+	}
+	return in, nil
+}
+
+// Close closes the input, after all its readers.
+func (in *Input) Close() error {
+	var err error
+	if in.spool != nil {
+		err = in.spool.Close()
+	}
+	if in.fs != nil {
+		err = errors.Join(err, in.fs.Close())
+	}
+	return err
+}
+
+func (in *Input) list(ctx context.Context) (err error) {
+	if in.Name == Stream {
+		in.Name = "standard input"
+		return in.copyPipe(ctx, in.opts.Stdin)
+	}
+	var root string
+	if in.fs, root, err = fsys.Open(ctx, in.Name); err != nil {
+		return err
+	}
+	info, err := in.fs.Stat(root)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no file or folder %s", in.Name)
+	case err != nil:
+		return err
+	case info.IsDir():
+		if err = in.walk(root, nil, nil); err == nil && len(in.files) == 0 {
+			return fmt.Errorf("the folder %s has no files to read", in.Name)
+		}
+		return err
+	case info.Mode().IsRegular():
+		in.files = []file{{path: root, size: info.Size()}}
+		return nil
+	}
+	pipe, err := os.Open(root)
+	if err != nil {
+		return err
+	}
+	defer pipe.Close()
+	return in.copyPipe(ctx, pipe)
+}
+
+// copyPipe gives a stream a size, and lets it be read again.
+func (in *Input) copyPipe(ctx context.Context, pipe io.Reader) (err error) {
+	if in.spool, err = os.CreateTemp("", "rowfold-input-"); err != nil {
+		return err
+	}
+	if err := os.Remove(in.spool.Name()); err != nil {
+		return err
+	}
+	var size int64
+	done := make(chan error, 1)
+	go func() { // a read from a terminal cannot be cancelled
+		var err error
+		size, err = io.Copy(in.spool, pipe)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-done:
+		if err != nil {
+			return fmt.Errorf("copying %s to the folder %s: %w", in.Name, os.TempDir(), err)
+		}
+	}
+	in.files = []file{{path: in.Name, size: size}}
+	return nil
+}
+
+// walk lists a folder as Hadoop does, without the names that begin with a dot or an underscore.
+func (in *Input) walk(dir string, keys []schema.Column, values row.Row) error {
+	entries, err := in.fs.List(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name, at := entry.Name(), path.Join(dir, entry.Name())
+		if name[0] == '.' || name[0] == '_' {
+			continue
+		}
+		if entry.Mode()&fs.ModeSymlink != 0 {
+			if entry, err = in.fs.Stat(at); err != nil {
+				return err
+			}
+		}
+		key, value, isPartition := strings.Cut(name, "=")
+		switch {
+		case entry.IsDir() && isPartition:
+			column := schema.Column{Name: key, Type: schema.Type{Kind: schema.Text}, Nullable: true}
+			err = in.walk(at, append(slices.Clip(keys), column), row.Append(slices.Clip(values), partitionValue(value)))
+		case entry.IsDir():
+			err = in.walk(at, keys, values)
+		case len(in.files) > 0 && !slices.Equal(keys, in.Columns):
+			err = fmt.Errorf("%s and %s are not in folders with the same keys", in.address(in.files[0]), fsys.Address(in.fs, at))
+		default:
+			in.Columns, in.files = keys, append(in.files, file{at, entry.Size(), values})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func partitionValue(text string) []byte {
+	if text == "__HIVE_DEFAULT_PARTITION__" {
+		return nil
+	}
+	unescaped, _ := url.PathUnescape(text) // a name with a bare % is taken as it is
+	return []byte(cmp.Or(unescaped, text))
+}
+
+func (in *Input) address(f file) string {
+	if in.spool != nil {
+		return in.Name
+	}
+	return fsys.Address(in.fs, f.path)
+}
+
+// describe takes the columns from the first file that has any, or from all files of JSON Lines.
+func (in *Input) describe(ctx context.Context) error {
+	var survey jsonl.Survey
+	var total int64
+	for _, f := range in.files {
+		total += f.size
+	}
+	for _, f := range in.files {
+		p, err := in.open(ctx, f)
+		if err != nil {
+			return err
+		}
+		if p.format == JSONL {
+			err = survey.Add(p.content)
+			in.stored, in.Rows, in.Bytes = survey.Columns(), survey.Rows, survey.Bytes
+		} else if err = p.start(); err == nil && len(in.stored) == 0 {
+			in.stored = p.source.Columns()
+			err = in.estimate(p, total)
+		}
+		if err = cmp.Or(err, p.close()); err != nil {
+			return p.explain(err)
+		}
+		if p.format != JSONL && in.Rows > 0 {
+			break
+		}
+	}
+	if len(in.stored) == 0 || slices.ContainsFunc(in.Columns, func(key schema.Column) bool {
+		return slices.ContainsFunc(in.stored, func(c schema.Column) bool { return c.Name == key.Name })
+	}) { // the files hold their folders' keys themselves
+		in.Columns = nil
+	}
+	in.Columns = slices.Concat(in.stored, in.Columns)
+	return nil
+}
+
+// estimate scales the first rows of a file up to the total size of all files.
+func (in *Input) estimate(p *part, total int64) error {
+	const expansion = 4 // what compressed or binary rows tend to grow by
+	if in.Bytes = total; p.compressed || p.format == Avro {
+		in.Bytes *= expansion
+	}
+	var b row.Batch
+	r := p.source.Reader()
+	defer r.Close()
+	if err := r.Read(&b); errors.Is(err, io.EOF) {
+		in.Rows = in.Bytes / 100
+		return nil
+	} else if err != nil {
+		return err
+	}
+	width := max(int64(len(b.Data)/b.Len()), 1)
+	if counted, ok := p.source.(interface{ Rows() int64 }); ok {
+		in.Bytes = int64(float64(counted.Rows()) * float64(total) / float64(p.file.size) * float64(width))
+	}
+	in.Rows = max(in.Bytes/width, 1)
+	return nil
+}

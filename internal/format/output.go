@@ -1,0 +1,218 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/rowfold/rowfold/internal/format/avro"
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/csv"
+	"github.com/rowfold/rowfold/internal/format/jsonl"
+	"github.com/rowfold/rowfold/internal/format/parquet"
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// WriteOptions say how to write an Output.
+type WriteOptions struct {
+	// Format defaults to what the name says, or else CSV.
+	Format Format
+	// Compression defaults to what the name says for text, and to Snappy inside Parquet and Avro.
+	Compression codec.Compression
+	Dialect     csv.Dialect
+	// Stdout is what the address Stream writes to.
+	Stdout io.Writer
+}
+
+// Output is a file being written, under a hidden name until Commit.
+type Output struct {
+	table    *schema.Table
+	format   Format
+	sink     codec.Sink
+	encoders []codec.Encoder
+
+	fs           fsys.FS
+	file         io.Closer
+	path, hidden string
+}
+
+// Create starts a file of a table's rows, which will replace any file at the address.
+func Create(ctx context.Context, address string, table *schema.Table, opts WriteOptions) (*Output, error) {
+	named, suffix := ofName(address)
+	o := &Output{table: table, format: cmp.Or(opts.Format, named, CSV)}
+	bySuffix := map[string]codec.Compression{".gz": codec.Gzip, ".zst": codec.Zstd}[suffix]
+	compression, text := cmp.Or(opts.Compression, bySuffix), o.format != Parquet && o.format != Avro
+	switch {
+	case suffix != "" && !text:
+		return nil, fmt.Errorf("%s is compressed inside the file; drop %s from the name and pass --compression", o.format, suffix)
+	case text && compression == codec.Snappy, suffix != "" && (compression != bySuffix || bySuffix == ""):
+		return nil, errors.New("text can be written plain, as gzip (.gz) or as zstd (.zst), and its name must agree")
+	}
+	w, err := o.open(ctx, address, opts.Stdout)
+	if err != nil {
+		o.Abort()
+		return nil, err
+	}
+	shared := &sharedWriter{w: w, address: address}
+	if text && compression != "" {
+		shared.compressors = &sync.Pool{New: func() any { return compression.Compressor() }}
+	}
+	switch o.format {
+	case Parquet:
+		o.sink = parquet.Create(shared, table.Columns, compression)
+	case Avro:
+		o.sink, err = avro.Create(shared, table, compression)
+	case JSONL:
+		o.sink = jsonl.Create(shared, table.Columns)
+	case TSV:
+		opts.Dialect.Likely = '\t'
+		fallthrough
+	default:
+		o.sink = csv.Create(shared, table.Columns, opts.Dialect)
+	}
+	if err != nil {
+		o.Abort()
+		return nil, err
+	}
+	return o, nil
+}
+
+func (o *Output) open(ctx context.Context, address string, stdout io.Writer) (_ io.Writer, err error) {
+	if address == Stream {
+		return stdout, nil
+	}
+	if o.fs, o.path, err = fsys.Open(ctx, address); err != nil {
+		return nil, err
+	}
+	info, err := o.fs.Stat(o.path)
+	exists, local := err == nil, fsys.Address(o.fs, o.path) == fsys.Address(fsys.Local(), o.path)
+	switch {
+	case exists && info.IsDir(), strings.HasSuffix(address, "/"):
+		return nil, fmt.Errorf("%s is a folder; name a file in it", address)
+	case exists && local && !info.Mode().IsRegular(): // a pipe or a device is written to, never replaced
+		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+		if err == nil {
+			o.file = file
+		}
+		return file, err
+	case exists && local:
+		if o.path, err = filepath.EvalSymlinks(o.path); err != nil {
+			return nil, err
+		}
+	}
+	hidden := path.Join(path.Dir(o.path), ".rowfold-"+rand.Text()[:10])
+	file, err := o.fs.Create(hidden)
+	if err != nil {
+		return nil, writeError(address, err)
+	}
+	if o.file, o.hidden = file, hidden; exists && local {
+		err = os.Chmod(hidden, info.Mode().Perm())
+	}
+	return file, err
+}
+
+// writeError names the address in place of the hidden file.
+func writeError(address string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("writing %s: %w", address, err)
+}
+
+// sharedWriter lets several goroutines write whole blocks. Compressed blocks, one after another, are a valid stream.
+type sharedWriter struct {
+	address     string
+	compressors *sync.Pool
+
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (s *sharedWriter) Write(block []byte) (int, error) {
+	n := len(block)
+	if s.compressors != nil {
+		compress, _ := s.compressors.Get().(func([]byte) []byte)
+		defer s.compressors.Put(compress)
+		block = compress(block)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.w.Write(block); err != nil {
+		return 0, writeError(s.address, err)
+	}
+	return n, nil
+}
+
+// Writer returns a function with which one goroutine writes rows. Writer itself is not safe for concurrent use.
+func (o *Output) Writer() func(*row.Batch) error {
+	e := o.sink.Encoder()
+	o.encoders = append(o.encoders, e)
+	return func(b *row.Batch) error { return o.explain(e.Write(b)) }
+}
+
+// explain names the column, the value and the row of a value that the format cannot hold.
+func (o *Output) explain(err error) error {
+	bad, ok := errors.AsType[*codec.ValueError](err)
+	if !ok {
+		return err
+	}
+	values, column := bad.Row.Values(), o.table.Columns[bad.Column]
+	show := func(i int) string {
+		if values[i] == nil {
+			return "NULL"
+		}
+		return fmt.Sprintf("%.60q", values[i])
+	}
+	var key []string
+	for _, name := range o.table.Key {
+		key = append(key, name+" = "+show(o.table.Index(name)))
+	}
+	return fmt.Errorf("%s cannot hold %s as a %s, in column %s of %s where %s; pass --as-text %s, or write CSV or JSON Lines",
+		o.format, show(bad.Column), typeName(column.Type), column.Name, o.table.Name, strings.Join(key, " and "), column.Name)
+}
+
+// Commit ends the file and gives it its name, once all writing has stopped.
+func (o *Output) Commit() error {
+	defer o.Abort()
+	for _, e := range o.encoders {
+		if err := e.Flush(); err != nil {
+			return err
+		}
+	}
+	if err := o.sink.Close(); err != nil || o.file == nil {
+		return err
+	}
+	err := o.file.Close()
+	if o.file = nil; err == nil && o.hidden != "" {
+		if err = o.fs.Rename(o.hidden, o.path); err == nil {
+			o.hidden = ""
+		}
+	}
+	return err
+}
+
+// Abort discards the file. After Commit it does nothing.
+func (o *Output) Abort() {
+	// There is already a cause to report, or else nothing is left to lose.
+	if o.file != nil {
+		_ = o.file.Close()
+	}
+	if o.hidden != "" {
+		_ = o.fs.RemoveAll(o.hidden)
+	}
+	if o.fs != nil {
+		_ = o.fs.Close()
+	}
+	o.file, o.hidden, o.fs = nil, "", nil
+}

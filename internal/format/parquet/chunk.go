@@ -1,0 +1,222 @@
+package parquet
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"math/bits"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rowfold/rowfold/internal/format/typed"
+	"github.com/rowfold/rowfold/internal/row"
+)
+
+// A page ends with the batch that takes it to either limit.
+const (
+	pageRows  = 20_000
+	pageBytes = 256 << 10
+)
+
+// chunk is one column of the row group that is being written. Its pages refer to a dictionary until
+// that is full, and then hold the values themselves.
+type chunk struct {
+	typ      typed.Type
+	optional bool
+	pager    *pager
+
+	dictionary dictionary
+	entries    []byte // the dictionary's values, encoded
+	indexed    bool   // whether the current page refers to the dictionary
+	varied     bool   // whether a dictionary has been tried in vain
+
+	// The current page.
+	rows    int
+	nulls   []int32 // which of its rows are NULL
+	indexes []int32
+	values  []byte
+
+	pages, dictionaryPage []byte
+	uncompressed          int64
+	nullCount             int64
+	least, most           int64
+}
+
+func (c *chunk) reset() {
+	c.dictionary.reset()
+	c.entries, c.pages, c.dictionaryPage = c.entries[:0], c.pages[:0], c.dictionaryPage[:0]
+	c.indexed = !c.varied && c.typ.Storage != typed.Bool
+	c.uncompressed, c.nullCount, c.least, c.most = 0, 0, math.MaxInt64, math.MinInt64
+}
+
+// add takes the value at each cursor in data and moves the cursor past it. It returns how many values it could store.
+func (c *chunk) add(data []byte, cursors []int) int {
+	for i, at := range cursors {
+		var value []byte
+		if n := int(data[at]); n <= row.MaxShort {
+			value, cursors[i] = data[at+1:at+1+n], at+1+n
+		} else {
+			var rest row.Row
+			value, rest = row.Row(data[at:]).Cut()
+			if cursors[i] = len(data) - len(rest); value == nil {
+				if !c.optional {
+					return i
+				}
+				c.nulls, c.rows = append(c.nulls, int32(c.rows)), c.rows+1
+				continue
+			}
+		}
+		ok := true
+		if c.indexed {
+			index, added := c.dictionary.index(value)
+			if added {
+				c.entries, ok = c.appendPlain(c.entries, value)
+			}
+			if index >= 0 {
+				c.indexes = append(c.indexes, index)
+			} else {
+				c.varied = len(c.pages) == 0
+				c.endPage()
+				c.indexed = false
+			}
+		}
+		if !c.indexed {
+			c.values, ok = c.appendPlain(c.values, value)
+		}
+		if c.rows++; !ok {
+			return i
+		}
+	}
+	if c.rows >= pageRows || len(c.values) >= pageBytes {
+		c.endPage()
+	}
+	return len(cursors)
+}
+
+// appendPlain appends a value in the plain encoding, except that a boolean takes a whole byte.
+func (c *chunk) appendPlain(dst, value []byte) (_ []byte, ok bool) {
+	switch t := &c.typ; t.Storage {
+	case typed.String, typed.Bytes:
+		return append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...), t.Storage == typed.Bytes || utf8.Valid(value)
+	case typed.Bool:
+		return typed.AppendBool(dst, value)
+	case typed.Float32, typed.Float64:
+		return t.AppendFloat(dst, value)
+	case typed.Int128:
+		number, ok := t.ParseWide(value)
+		return append(dst, number[:]...), ok
+	default:
+		n, ok := t.ParseInt(value)
+		if c.least, c.most = min(c.least, n), max(c.most, n); t.Storage == typed.Int32 {
+			return binary.LittleEndian.AppendUint32(dst, uint32(n)), ok
+		}
+		return binary.LittleEndian.AppendUint64(dst, uint64(n)), ok
+	}
+}
+
+func (c *chunk) endPage() {
+	if c.rows == 0 {
+		return
+	}
+	p := c.pager
+	page, encoding := p.page[:0], format.Plain
+	if c.optional {
+		page = p.appendLevels(page, c.rows, c.nulls)
+	}
+	switch {
+	case len(c.indexes) > 0:
+		width := max(bits.Len(uint(c.dictionary.len()-1)), 1)
+		encoded, err := (&rle.Encoding{BitWidth: width}).EncodeInt32(p.encoded, c.indexes)
+		p.encoded, p.err = encoded, cmp.Or(p.err, err)
+		page, encoding = append(append(page, byte(width)), encoded...), format.RLEDictionary
+	case c.typ.Storage == typed.Bool:
+		for i, bit := range c.values {
+			if i%8 == 0 {
+				page = append(page, 0)
+			}
+			page[len(page)-1] |= bit << (i % 8)
+		}
+	default:
+		page = append(page, c.values...)
+	}
+	p.page = page
+	c.pages = c.appendPage(c.pages, page, format.PageHeader{
+		Type: format.DataPage,
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(c.rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: int64(len(c.nulls))},
+		}),
+	})
+	c.nullCount += int64(len(c.nulls))
+	c.rows, c.nulls, c.indexes, c.values = 0, c.nulls[:0], c.indexes[:0], c.values[:0]
+}
+
+func (c *chunk) appendPage(dst, page []byte, header format.PageHeader) []byte {
+	stored := c.pager.compress(page)
+	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(page)), int32(len(stored)), int32(crc32.ChecksumIEEE(stored))
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
+	c.pager.err = cmp.Or(c.pager.err, err)
+	c.uncompressed += int64(len(encoded) + len(page))
+	return append(append(dst, encoded...), stored...)
+}
+
+func (c *chunk) finish() {
+	if c.endPage(); c.dictionary.len() > 0 {
+		c.dictionaryPage = c.appendPage(c.dictionaryPage, c.entries, format.PageHeader{
+			Type:                 format.DictionaryPage,
+			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(c.dictionary.len()), Encoding: format.Plain}),
+		})
+	}
+}
+
+// metadata describes the finished chunk, which will be written at offset.
+func (c *chunk) metadata(offset int64) format.ColumnMetaData {
+	meta := format.ColumnMetaData{
+		Encoding:              []format.Encoding{format.Plain, format.RLE},
+		TotalUncompressedSize: c.uncompressed,
+		TotalCompressedSize:   int64(len(c.dictionaryPage) + len(c.pages)),
+		DataPageOffset:        offset + int64(len(c.dictionaryPage)),
+		Statistics:            format.Statistics{NullCount: c.nullCount},
+	}
+	if len(c.dictionaryPage) > 0 {
+		meta.DictionaryPageOffset, meta.Encoding = offset, append(meta.Encoding, format.RLEDictionary)
+	}
+	if c.least <= c.most && (c.typ.Storage != typed.Uint64 || c.least >= 0) {
+		size := 8
+		if c.typ.Storage == typed.Int32 {
+			size = 4
+		}
+		meta.Statistics.MinValue = binary.LittleEndian.AppendUint64(nil, uint64(c.least))[:size]
+		meta.Statistics.MaxValue = binary.LittleEndian.AppendUint64(nil, uint64(c.most))[:size]
+	}
+	return meta
+}
+
+// pager holds the buffers in which the chunks of one encoder make their pages.
+type pager struct {
+	compress              func([]byte) []byte
+	page, levels, encoded []byte
+	err                   error
+}
+
+// appendLevels appends the definition levels of a page, behind their size.
+func (p *pager) appendLevels(dst []byte, rows int, nulls []int32) []byte {
+	if len(nulls) == 0 {
+		p.encoded = append(binary.AppendUvarint(p.encoded[:0], uint64(rows)<<1), 1) // one run
+	} else {
+		p.levels = p.levels[:0]
+		for range rows {
+			p.levels = append(p.levels, 1)
+		}
+		for _, i := range nulls {
+			p.levels[i] = 0
+		}
+		encoded, err := (&rle.Encoding{BitWidth: 1}).EncodeLevels(p.encoded, p.levels)
+		p.encoded, p.err = encoded, cmp.Or(p.err, err)
+	}
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(p.encoded))), p.encoded...)
+}

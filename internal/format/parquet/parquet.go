@@ -1,0 +1,210 @@
+// Package parquet reads and writes Parquet files.
+//
+// The library finds, decompresses and decodes pages. Their values are turned into text a page at a
+// time, and a dictionary's only once. Writing uses the library's encodings and metadata but makes its
+// own pages, straight from rows.
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/typed"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// Magic is how a file begins and ends.
+const Magic = "PAR1"
+
+// Source is a file being read. Its readers take a row group at a time.
+type Source struct {
+	file    *parquet.File
+	columns []schema.Column
+	types   []typed.Type // of the leaves
+	taken   atomic.Int64 // row groups
+}
+
+// Open reads a file's footer.
+func Open(r io.ReaderAt, size int64) (_ *Source, err error) {
+	defer explain(&err)
+	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{file: file}
+	for _, field := range file.Root().Columns() {
+		if err := s.addLeaves(field); err != nil {
+			return nil, err
+		}
+		t := codec.Nested()
+		if isFlat(field) {
+			t = s.types[field.Index()].Type
+		}
+		s.columns = append(s.columns, schema.Column{Name: field.Name(), Type: t, Nullable: field.Optional()})
+	}
+	return s, nil
+}
+
+func (s *Source) addLeaves(c *parquet.Column) error {
+	if c.Leaf() {
+		t, err := typeOf(c)
+		s.types = append(s.types, typed.Type{Type: t})
+		return err
+	}
+	if len(c.Columns()) == 0 {
+		return fmt.Errorf("group %s has no columns", c.Name())
+	}
+	for _, child := range c.Columns() {
+		if err := s.addLeaves(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isFlat(field *parquet.Column) bool { return field.Leaf() && !field.Repeated() }
+
+// explain names the format in an error. A damaged file can make the library, or an index from it, panic.
+func explain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+	if *err != nil && *err != io.EOF { //nolint:errorlint // only the bare value is the end of the rows
+		*err = errors.New("the Parquet data is damaged, cut short or of an unknown sort: " + (*err).Error())
+	}
+}
+
+// Columns returns a column for each top-level field. Groups, lists and maps are nested JSON.
+func (s *Source) Columns() []schema.Column { return s.columns }
+
+// Rows returns the number of rows.
+func (s *Source) Rows() int64 { return s.file.NumRows() }
+
+// Reader returns a new reader.
+func (s *Source) Reader() row.Reader {
+	r := &reader{source: s, leaves: make([]leaf, len(s.types)), fields: make([]*cells, len(s.columns))}
+	for i, field := range s.file.Root().Columns() {
+		if r.fields[i] = new(cells); isFlat(field) {
+			r.fields[i] = &r.leaves[field.Index()].cells
+		}
+		r.prepare(field)
+	}
+	return r
+}
+
+func (r *reader) prepare(c *parquet.Column) {
+	if c.Leaf() {
+		r.leaves[c.Index()] = leaf{typ: &r.source.types[c.Index()], defined: byte(c.MaxDefinitionLevel())}
+	}
+	for _, child := range c.Columns() {
+		r.prepare(child)
+	}
+}
+
+type reader struct {
+	source *Source
+	leaves []leaf
+	fields []*cells // the values of each column that are ready
+	rows   int64    // left in the row group
+	json   []byte
+}
+
+func (r *reader) Read(b *row.Batch) (err error) {
+	defer explain(&err)
+	for b.Reset(); r.rows <= 0; {
+		if err := r.nextGroup(); err != nil {
+			return err
+		}
+	}
+	for r.rows > 0 && !b.Full() {
+		ready := int(r.rows)
+		for i, field := range r.source.file.Root().Columns() {
+			if len(r.fields[i].spans) == 0 {
+				if err := r.fill(field, r.fields[i]); err != nil {
+					return err
+				}
+			}
+			ready = min(ready, len(r.fields[i].spans))
+		}
+		n := appendRows(b, r.fields, ready)
+		for _, f := range r.fields {
+			f.spans = f.spans[n:]
+		}
+		r.rows -= int64(n)
+	}
+	return nil
+}
+
+func (r *reader) nextGroup() error {
+	if err := r.Close(); err != nil {
+		return err
+	}
+	groups := r.source.file.RowGroups()
+	i := r.source.taken.Add(1) - 1
+	if i >= int64(len(groups)) {
+		return io.EOF
+	}
+	for c, chunk := range groups[i].ColumnChunks() {
+		r.leaves[c].open(chunk)
+	}
+	r.rows = groups[i].NumRows()
+	return nil
+}
+
+// fill makes at least one more value of a column ready.
+func (r *reader) fill(field *parquet.Column, into *cells) error {
+	if isFlat(field) {
+		return r.leaves[field.Index()].need()
+	}
+	into.reset()
+	for len(into.spans) < int(r.rows) && len(into.data) < row.BatchBytes {
+		var err error
+		if r.json, err = r.appendField(r.json[:0], field, nil); err != nil {
+			return err
+		}
+		if string(r.json) == "null" {
+			into.add(nil)
+		} else {
+			into.add(r.json)
+		}
+	}
+	into.seal()
+	return nil
+}
+
+// appendRows adds up to n rows of the columns' values to the batch, and returns how many.
+func appendRows(b *row.Batch, columns []*cells, n int) int {
+	out, room := b.Data, (len(columns)+1)*codec.Short
+	for i := range n {
+		out = slices.Grow(out, room)
+		for _, c := range columns {
+			if s := c.spans[i]; s.size <= codec.Short {
+				codec.CopyShort(out[len(out):cap(out)], c.data[s.at:])
+				out = out[:len(out)+int(s.size)]
+			} else {
+				out = slices.Grow(append(out, c.data[s.at:s.at+s.size]...), room)
+			}
+		}
+		if b.Ends = append(b.Ends, len(out)); len(out) >= row.BatchBytes {
+			n = i + 1
+			break
+		}
+	}
+	b.Data = out
+	return n
+}
+
+func (r *reader) Close() error {
+	var err error
+	for i := range r.leaves {
+		err = errors.Join(err, r.leaves[i].close())
+	}
+	return err
+}

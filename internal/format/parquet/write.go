@@ -1,0 +1,145 @@
+package parquet
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/typed"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// A row group ends at either limit. Each encoder holds one group.
+const (
+	groupRows  = 1 << 18
+	groupBytes = 32 << 20 // of canonical values
+)
+
+// Create writes a file in which each encoder makes row groups of its own. The default compression is Snappy.
+func Create(w io.Writer, columns []schema.Column, compression codec.Compression) codec.Sink {
+	s := &sink{w: w, columns: columns, compression: cmp.Or(compression, codec.Snappy)}
+	s.footer = format.FileMetaData{
+		Version:   1,
+		CreatedBy: "rowfold",
+		Schema:    []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(columns)))}},
+		RowGroups: []format.RowGroup{},
+	}
+	for _, c := range columns {
+		s.footer.Schema = append(s.footer.Schema, elementOf(c))
+		s.footer.ColumnOrders = append(s.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	return s
+}
+
+type sink struct {
+	columns     []schema.Column
+	compression codec.Compression
+
+	mu     sync.Mutex
+	w      io.Writer
+	offset int64
+	footer format.FileMetaData
+}
+
+func (s *sink) write(parts ...[]byte) error {
+	if s.offset == 0 {
+		parts = slices.Insert(parts, 0, []byte(Magic))
+	}
+	for _, part := range parts {
+		n, err := s.w.Write(part)
+		if s.offset += int64(n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sink) writeGroup(rows int, chunks []chunk) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.write(); err != nil {
+		return err
+	}
+	group := format.RowGroup{NumRows: int64(rows), FileOffset: s.offset, Ordinal: int16(len(s.footer.RowGroups))}
+	for i := range chunks {
+		c := &chunks[i]
+		meta := c.metadata(s.offset)
+		meta.Type, meta.PathInSchema, meta.NumValues = s.footer.Schema[1+i].Type.V, []string{s.columns[i].Name}, int64(rows)
+		meta.Codec = map[codec.Compression]format.CompressionCodec{
+			codec.Snappy: format.Snappy, codec.Gzip: format.Gzip, codec.Zstd: format.Zstd,
+		}[s.compression]
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+		group.TotalByteSize += meta.TotalUncompressedSize
+		group.TotalCompressedSize += meta.TotalCompressedSize
+		if err := s.write(c.dictionaryPage, c.pages); err != nil {
+			return err
+		}
+	}
+	s.footer.RowGroups = append(s.footer.RowGroups, group)
+	s.footer.NumRows += group.NumRows
+	return nil
+}
+
+func (s *sink) Close() error {
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &s.footer)
+	if err != nil {
+		return err
+	}
+	return s.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), Magic...))
+}
+
+func (s *sink) Encoder() codec.Encoder {
+	e := &encoder{sink: s, chunks: make([]chunk, len(s.columns))}
+	pager := &pager{compress: s.compression.Compressor()}
+	for i, c := range s.columns {
+		e.chunks[i] = chunk{typ: typed.Of(c.Type), optional: c.Nullable, pager: pager}
+		e.chunks[i].reset()
+	}
+	return e
+}
+
+type encoder struct {
+	sink        *sink
+	chunks      []chunk
+	cursors     []int // where the next column's value is, in each row of a batch
+	rows, bytes int
+}
+
+func (e *encoder) Write(b *row.Batch) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	b.Data = slices.Grow(b.Data, codec.Short)
+	e.cursors = append(append(e.cursors[:0], 0), b.Ends[:b.Len()-1]...)
+	for c := range e.chunks {
+		if n := e.chunks[c].add(b.Data, e.cursors); n < b.Len() {
+			return &codec.ValueError{Row: b.Row(n), Column: c}
+		}
+	}
+	if e.rows, e.bytes = e.rows+b.Len(), e.bytes+len(b.Data); e.rows >= groupRows || e.bytes >= groupBytes {
+		return e.Flush()
+	}
+	return nil
+}
+
+func (e *encoder) Flush() error {
+	if e.rows == 0 {
+		return nil
+	}
+	for i := range e.chunks {
+		e.chunks[i].finish()
+	}
+	err := cmp.Or(e.chunks[0].pager.err, e.sink.writeGroup(e.rows, e.chunks))
+	for i := range e.chunks {
+		e.chunks[i].reset()
+	}
+	e.rows, e.bytes = 0, 0
+	return err
+}

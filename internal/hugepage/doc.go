@@ -1,0 +1,2 @@
+// Package hugepage allocates large tables in huge pages, where the system has them.
+package hugepage

@@ -1,0 +1,163 @@
+// Package join joins two streams of rows on equal keys, in bounded memory.
+//
+// Every strategy is the same two steps: one side is held, and the other is matched against it. The held
+// side goes into a hash table while it fits, and otherwise both sides go through a shuffle. The semi and
+// Bloom strategies put a filter of the other side's keys in front of each step.
+package join
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// Type says which rows a join returns, as in SQL.
+type Type string
+
+// The types. Semi and Anti return the left rows that have a match, and those that have none.
+const (
+	Inner Type = "inner"
+	Left  Type = "left"
+	Right Type = "right"
+	Full  Type = "full"
+	Semi  Type = "semi"
+	Anti  Type = "anti"
+)
+
+// Types lists the types.
+func Types() []Type { return []Type{Inner, Left, Right, Full, Semi, Anti} }
+
+// Input is one side of a join.
+type Input struct {
+	// Table has the side's name, its columns, and estimates of its rows and their bytes.
+	Table *schema.Table
+	// On names the key's columns as a user typed them.
+	On []string
+	// Scan returns at most n readers that share the rows. It may be called more than once.
+	Scan func(ctx context.Context, n int) ([]row.Reader, error)
+}
+
+// Options say how a join runs. They never change its result.
+type Options struct {
+	Strategy Strategy
+	Memory   int64
+	Workers  int
+	// FalsePositives is the rate that a Bloom filter is sized for.
+	FalsePositives float64
+}
+
+// Join is a join whose columns have been worked out.
+type Join struct {
+	// Table describes the result. Its key is the columns that were joined on, which are not unique.
+	Table *schema.Table
+
+	left, right *side
+	pairs       bool // whether the result has the columns of both sides
+	// merged has, for each right column up to the last such, the left column that stands for it in the result, or -1.
+	merged []int
+}
+
+// side is an input, with what the join's type does to its rows.
+type side struct {
+	Input
+	key []keyColumn
+	// keepMatched and keepUnmatched say which of its rows are in the result on their own.
+	keepMatched, keepUnmatched bool
+	needsRows                  bool // and not only keys
+}
+
+// New works out the columns of a join. The result has the left columns and then the right ones, except that
+// a key column with the same name on both sides appears once. Another right name that is taken gets "_right".
+func New(left, right Input, t Type) (*Join, error) {
+	j := &Join{
+		Table: &schema.Table{Name: "the result"},
+		left:  &side{Input: left, keepMatched: t == Semi, keepUnmatched: t == Left || t == Full || t == Anti, needsRows: true},
+		right: &side{Input: right, keepUnmatched: t == Right || t == Full},
+		pairs: t != Semi && t != Anti,
+	}
+	j.right.needsRows = j.pairs
+	for _, s := range []*side{j.left, j.right} {
+		if err := s.findKey(); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range j.left.Table.Columns {
+		j.addColumn(c)
+	}
+	for i := range j.left.key {
+		l, r := &j.left.key[i], &j.right.key[i]
+		compare(l, r)
+		j.Table.Key = append(j.Table.Key, j.Table.Columns[l.at].Name)
+		if j.pairs && strings.EqualFold(l.Name, r.Name) {
+			j.merge(l.at, r.at)
+		}
+	}
+	for i, c := range j.right.Table.Columns {
+		if j.pairs && (i >= len(j.merged) || j.merged[i] < 0) {
+			j.addColumn(c)
+		}
+	}
+	return j, nil
+}
+
+func (s *side) findKey() error {
+	if len(s.Table.Columns) == 0 { // an empty file says nothing about its columns
+		s.Table = &schema.Table{Name: s.Table.Name}
+		for _, name := range s.On {
+			s.Table.Columns = append(s.Table.Columns, schema.Column{Name: name, Type: schema.Type{Kind: schema.Text}, Nullable: true})
+		}
+	}
+	names := s.Table.ColumnNames()
+	for _, typed := range s.On {
+		at, err := schema.Match("column", typed, names)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Table.Name, err)
+		}
+		if slices.Contains(names[at+1:], names[at]) {
+			return fmt.Errorf("%s has two columns named %q; rename one", s.Table.Name, names[at])
+		}
+		s.key = append(s.key, keyColumn{Column: s.Table.Columns[at], at: at})
+	}
+	return nil
+}
+
+// addColumn gives a column a name that is its own in any letter case, as most readers of files need.
+func (j *Join) addColumn(c schema.Column) {
+	suffix := "_right"
+	if len(j.Table.Columns) < len(j.left.Table.Columns) {
+		suffix = "_2"
+	}
+	for slices.ContainsFunc(j.Table.Columns, func(other schema.Column) bool { return strings.EqualFold(other.Name, c.Name) }) {
+		c.Name += suffix
+	}
+	c.Nullable = true
+	j.Table.Columns = append(j.Table.Columns, c)
+}
+
+// merge lets a left column stand for a right one. Where it takes values from both, its type must hold both.
+func (j *Join) merge(left, right int) {
+	for len(j.merged) <= right {
+		j.merged = append(j.merged, -1)
+	}
+	j.merged[right] = left
+	l, r := &j.Table.Columns[left].Type, j.right.Table.Columns[right].Type
+	same := l.Kind == r.Kind && l.Bits == r.Bits && l.Unsigned == r.Unsigned && l.Digits == r.Digits && l.Scale == r.Scale
+	switch {
+	case !j.right.keepUnmatched, same && l.Kind != schema.Text:
+	case l.Kind == schema.Int && r.Kind == schema.Int:
+		*l = schema.Type{Kind: schema.Int, Bits: 64, Digits: 19}
+	default:
+		*l = schema.Type{Kind: schema.Text}
+	}
+}
+
+func (j *Join) other(s *side) *side {
+	if s == j.left {
+		return j.right
+	}
+	return j.left
+}
