@@ -31,14 +31,16 @@ const (
 
 // compressor compresses the payloads of one file.
 type compressor struct {
-	codec Codec
-	gzip  *gzip.Writer
+	codec   Codec
+	gzip    *gzip.Writer
+	matcher *matcher
+	chunk   []byte
 }
 
-func (c *compressor) append(dst, raw []byte) []byte {
+func (c *compressor) append(dst, raw []byte, cellEnds []uint16) []byte {
 	switch c.codec {
 	case Snappy:
-		return appendSnappy(dst, raw)
+		return c.appendSnappy(dst, raw, cellEnds)
 	case Gzip:
 		out := bytes.NewBuffer(dst)
 		if c.gzip == nil {
@@ -54,16 +56,23 @@ func (c *compressor) append(dst, raw []byte) []byte {
 }
 
 // appendSnappy writes Hadoop's framing: the raw length, then chunks that each follow their own length.
-func appendSnappy(dst, raw []byte) []byte {
+func (c *compressor) appendSnappy(dst, raw []byte, cellEnds []uint16) []byte {
 	dst = be.AppendUint32(dst, uint32(len(raw)))
+	if len(cellEnds) > 0 && suitsMatcher(raw, len(cellEnds)) {
+		if c.matcher == nil {
+			c.matcher = new(matcher)
+		}
+		return appendChunk(dst, c.matcher.compress(raw, cellEnds))
+	}
 	for chunk := range slices.Chunk(raw, snappyChunk) {
-		room := s2.MaxEncodedLen(len(chunk))
-		at := len(dst) + 4
-		dst = slices.Grow(dst, 4+room)
-		size := len(s2.EncodeSnappy(dst[at:at+room], chunk))
-		dst = be.AppendUint32(dst, uint32(size))[:at+size]
+		c.chunk = s2.EncodeSnappy(c.chunk[:cap(c.chunk)], chunk)
+		dst = appendChunk(dst, c.chunk)
 	}
 	return dst
+}
+
+func appendChunk(dst, chunk []byte) []byte {
+	return append(be.AppendUint32(dst, uint32(len(chunk))), chunk...)
 }
 
 // expand returns the size bytes that stored stands for, in buf if they fit, or false if it cannot.

@@ -72,7 +72,7 @@ func (e *encoder) addColumns(prefix int, columns []column, values [][]byte) (don
 	block, at := e.block[:cap(e.block)], len(e.block)
 	stamp := byte(e.last.Timestamp)
 	shared, last := shortName, -1
-	var count, keyBytes, valueBytes int
+	var keyBytes, valueBytes int
 	for ; done < len(columns); done++ {
 		c := &columns[done]
 		value := values[c.place]
@@ -80,7 +80,7 @@ func (e *encoder) addColumns(prefix int, columns []column, values [][]byte) (don
 		if !c.quick || keyLength|len(value) >= shortLength || at >= e.blockSize {
 			break
 		}
-		shared = min(shared, c.shared) % shortName
+		shared = min(shared, c.shared)
 		if value == nil {
 			continue
 		}
@@ -99,12 +99,12 @@ func (e *encoder) addColumns(prefix int, columns []column, values [][]byte) (don
 			copy(out[head:], value)
 		}
 		at += head + len(value)
-		count, keyBytes, valueBytes = count+1, keyBytes+keyLength, valueBytes+len(value)
+		e.ends, keyBytes, valueBytes = append(e.ends, uint16(at)), keyBytes+keyLength, valueBytes+len(value)
 		shared, last = shortName, done
 	}
 	if last >= 0 {
 		e.block, e.last.Qualifier = block[:at], append(e.last.Qualifier[:prefix], columns[last].name...)
-		e.count, e.keyBytes, e.valueBytes = e.count+count, e.keyBytes+keyBytes, e.valueBytes+valueBytes
+		e.keyBytes, e.valueBytes = e.keyBytes+keyBytes, e.valueBytes+valueBytes
 	}
 	return done
 }
@@ -114,5 +114,6 @@ func move16(dst, src []byte) { *(*[16]byte)(dst) = *(*[16]byte)(src) }
 
 func move32(dst, src []byte) {
 	to, from := (*[32]byte)(dst), (*[32]byte)(src)
-	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = *(*[16]byte)(from[:]), *(*[16]byte)(from[16:])
+	*(*[16]byte)(to[:]) = *(*[16]byte)(from[:])
+	*(*[16]byte)(to[16:]) = *(*[16]byte)(from[16:])
 }
