@@ -23,6 +23,13 @@ type hdfsWriter struct {
 	wait time.Duration
 }
 
+func (w hdfsWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil // the library would start a block, and a file that ends in an empty one never closes
+	}
+	return w.FileWriter.Write(p)
+}
+
 // Close waits until the namenode has heard of the last block from a datanode.
 func (w hdfsWriter) Close() error {
 	deadline := time.Now().Add(w.wait)

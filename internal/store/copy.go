@@ -76,8 +76,9 @@ func (c rangeCopy) copyFile(ctx context.Context, from FileReader, f *File) error
 		return err
 	}
 	defer in.Close()
+	buf := make([]byte, min(max(f.Bytes, 1), copySize))
 	return c.stage(ctx, f, func(w io.Writer) error {
-		_, err := io.CopyBuffer(w, struct{ io.Reader }{in}, make([]byte, min(f.Bytes+1, copySize)))
+		_, err := io.CopyBuffer(w, struct{ io.Reader }{in}, buf)
 		return err
 	})
 }
