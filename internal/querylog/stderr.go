@@ -2,6 +2,7 @@ package querylog
 
 import (
 	"bytes"
+	"slices"
 )
 
 // splitLine finds the severity, such as LOG, that separates any log_line_prefix from the message.
@@ -121,8 +122,19 @@ func (s *stderrLog) take(line []byte) bool {
 		s.open.begin(s.postgres, prefix, severity, text)
 		return true
 	}
-	// An editor may have expanded the tab. Anything else is the output of some command that the server ran.
-	return hasPrefix(line, " ") && s.open.add("\n", line)
+	if len(line) == 0 || line[0] == ' ' || beginsClause(line) { // an editor has expanded or dropped the tab
+		return s.open.add("\n", line)
+	}
+	s.open.begun, s.open.current = false, nil // the output of some command that the server ran
+	return false
+}
+
+func beginsClause(line []byte) bool {
+	clauses := []string{
+		")", "select", "from", "where", "join", "left", "right", "inner", "on", "and", "or", "group", "having", "order",
+		"limit", "union", "set", "values", "returning",
+	}
+	return slices.Contains(clauses, string(bytes.ToLower(upTo(line, " \t("))))
 }
 
 func (s *stderrLog) flush() { s.open.end(s.postgres) }

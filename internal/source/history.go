@@ -1,6 +1,9 @@
 package source
 
-import "context"
+import (
+	"context"
+	"regexp"
+)
 
 // Historian is a Database whose server counts the statements that it runs.
 type Historian interface {
@@ -15,11 +18,14 @@ type Executed struct {
 }
 
 // FetchHistory runs a query whose columns are those of Executed.
-func FetchHistory(ctx context.Context, c Conn, sql string) ([]Executed, error) {
+// It leaves out the statement with which Catalogue measures all tables, which would correlate every pair.
+func FetchHistory(ctx context.Context, c Conn, sql string) (history []Executed, err error) {
+	measures := regexp.MustCompile(`(?i)\(\s*select avg\W+w\W+from \(\s*select `)
 	rows, err := Fetch(ctx, c, sql)
-	history := make([]Executed, len(rows))
-	for i, r := range rows {
-		history[i] = Executed{r[0], r[1], Number(r[2])}
+	for _, r := range rows {
+		if !measures.MatchString(r[1]) {
+			history = append(history, Executed{r[0], r[1], Number(r[2])})
+		}
 	}
 	return history, err
 }

@@ -41,6 +41,7 @@ type bracketKind uint8
 
 const (
 	plain bracketKind = iota
+	call              // a function's arguments
 	list
 	firstRow
 	laterRow
@@ -121,8 +122,10 @@ func (f *Fingerprinter) addWord() {
 		f.Text, r = append(f.Text[:n], '?'), operand
 	case f.last == is && string(w) == "not":
 		r = is
+	case string(w) == "from" && (bytes.HasSuffix(f.Text, []byte("distinct from")) || len(f.open) > 0 && f.open[len(f.open)-1].kind == call):
+		r = compares // a value follows, as in trim(? from ?)
 	case len(f.open) > 0 && (r == values || string(w) == "select" || string(w) == "with"):
-		if b := &f.open[len(f.open)-1]; b.kind == list {
+		if b := &f.open[len(f.open)-1]; b.kind == list || b.kind == call {
 			b.kind = plain
 		}
 	}
@@ -151,6 +154,9 @@ func (f *Fingerprinter) addSymbol() {
 		f.space()
 		f.Text, f.last = append(append(f.Text, "??"...), bytes.TrimLeft(text, "?")...), operator
 	default:
+		if string(text) == "==" { // SQLite
+			text = text[1:]
+		}
 		f.space()
 		f.Text, f.last = appendLower(f.Text, text), operator
 		if c == '=' || c == '<' || c == '>' || c == '!' {
@@ -166,6 +172,8 @@ func (f *Fingerprinter) openBracket(c byte) {
 	switch {
 	case f.last == in, f.last == array:
 		b.kind = list
+	case f.last == name:
+		b.kind = call
 	case f.last == values:
 		b.kind = firstRow
 	case f.rowEnd > 0 && len(f.Text) == f.rowEnd+1 && f.Text[f.rowEnd] == ',':
@@ -212,9 +220,9 @@ func (f *Fingerprinter) endItem(b *bracket) {
 // isName decides whether the current "text" is a name. In doubt it is a string, which is never shown.
 func (f *Fingerprinter) isName() bool {
 	switch {
-	case f.surelyName(f.last), bytes.HasSuffix(f.Text, []byte(`"`)): // "table" "alias"
+	case f.last == naming, f.qualified(), bytes.HasSuffix(f.Text, []byte(`"`)): // "table" "alias"
 		return true
-	case f.last == compares, slices.ContainsFunc(f.open, func(b bracket) bool { return b.kind != plain }):
+	case f.last == compares, slices.ContainsFunc(f.open, func(b bracket) bool { return b.kind > call }):
 		return false
 	case f.Known != nil:
 		return f.Known(bytes.Trim(f.text(), `"`))
@@ -224,21 +232,25 @@ func (f *Fingerprinter) isName() bool {
 	return f.quotesNames
 }
 
-// surelyName reports whether the current token stands where no string can.
-func (l *lexer) surelyName(last role) bool {
-	return last == naming || l.at(l.start-1) == '.' || l.at(l.pos) == '.'
-}
+// qualified reports whether the current token is part of a name with a dot.
+func (l *lexer) qualified() bool { return l.at(l.start-1) == '.' || l.at(l.pos) == '.' }
 
+// quotesNames reports whether a text has a qualified name, or an outermost table's, in double quotes.
 func quotesNames(l lexer) bool {
-	var last role
-	var lower []byte
+	var last, current []byte
+	depth, table := 0, false
 	for t := l.next(); t != end; t = l.next() {
-		if t == doubted && l.surelyName(last) {
+		if t == doubted && (table || l.qualified()) {
 			return true
 		}
-		// MySQL's users write AS "Title" beside strings in double quotes.
-		if lower, last = appendLower(lower[:0], l.text()), nothing; string(lower) != "as" {
-			last = roleOf(lower)
+		last, current, table = current, appendLower(last[:0], l.text()), false
+		switch string(current) {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "from", "join", "into", "update":
+			table = depth == 0 && string(last) != "distinct"
 		}
 	}
 	return false

@@ -266,7 +266,9 @@ func (l *lexer) operator() {
 		}
 		l.pos = max(l.span(l.pos, letter|digit), l.span(l.pos, joining)) // @variable or @>
 	case classes[c] == joining, c == '#', c == '?':
-		l.pos = l.span(l.pos, joining)
+		if l.pos = l.span(l.pos, joining); l.src[l.pos-1] == '~' && l.at(l.pos) == '*' {
+			l.pos++
+		}
 	}
 }
 

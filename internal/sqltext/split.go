@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"bufio"
+	"bytes"
 
 	"github.com/rowfold/rowfold/schema"
 )
@@ -21,10 +22,13 @@ func Split(engine schema.Engine) bufio.SplitFunc {
 				}
 				continue
 			}
+			if !atEOF && l.at(l.start-1) == '\n' && start >= 0 && bytes.IndexByte(data[l.pos:], '\n') < 0 {
+				break // what this line begins may depend on the rest of it
+			}
 			last, lower = lower, appendLower(last[:0], l.text()[:min(len(l.text()), 16)])
 			if start < 0 {
 				start = l.start
-			} else if depth == 0 && !awaited && l.at(l.start-1) == '\n' && begins(last, lower) {
+			} else if depth == 0 && !awaited && l.at(l.start-1) == '\n' && begins(last, lower, data[l.pos:]) {
 				return l.start, data[start:l.start], nil
 			}
 			switch string(lower) {
@@ -46,7 +50,7 @@ func Split(engine schema.Engine) bufio.SplitFunc {
 }
 
 // begins reports whether a word at the start of a line, after the token last, begins a statement.
-func begins(last, first []byte) bool {
+func begins(last, first, rest []byte) bool {
 	switch string(last) {
 	case "union", "intersect", "except", "all", "distinct", "for", "key", "do", "then", "as", "on", ",":
 		return false
@@ -54,6 +58,9 @@ func begins(last, first []byte) bool {
 	switch string(first) {
 	case "select", "insert", "update", "delete", "commit", "rollback":
 		return true
+	case "with": // unless it is WITH ROLLUP, WITH TIES or the like
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		return bytes.Contains(bytes.ToLower(line), []byte(" as"))
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package sqltree
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,9 +34,9 @@ func Parse(fingerprint string, engine schema.Engine) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	grammars := [...]func(string) *Query{parseMySQL, parsePostgres}
+	grammars := [...]func(string) *Query{parseMySQL, parseRespelled, parsePostgres}
 	if engine != schema.MySQL && misreadByMySQL(sql) {
-		grammars[0], grammars[1] = parsePostgres, parseMySQL
+		grammars = [...]func(string) *Query{parsePostgres, parseMySQL, parseRespelled}
 	}
 	for _, parse := range grammars {
 		if q := guarded(parse, sql); q != nil {
@@ -53,14 +54,8 @@ func guarded(parse func(string) *Query, sql string) *Query {
 
 // misreadByMySQL reports whether sql may hold syntax that is valid in both grammars with two meanings.
 func misreadByMySQL(sql string) bool {
-	for _, mark := range [...]string{
-		" full ", " only ", " isnull", " notnull", "&&", "#", "@", "!", "^", "~", "<=>", "\\", "_agg(", "bool_", "every(",
-	} {
-		if strings.Contains(strings.ReplaceAll(sql, "!=", ""), mark) {
-			return true
-		}
-	}
-	return false
+	marks := []string{" full ", " only ", " isnull", " notnull", "&&", "#", "@", "~", "<=>", "_agg(", "bool_", "every("}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(sql, mark) })
 }
 
 // spell turns a fingerprint into SQL by writing its own number in place of each ?. So no literal reaches
@@ -103,7 +98,7 @@ func spell(fingerprint string) (string, error) {
 		}
 		rest = rest[n:]
 	}
-	return sqliteSpellings(string(out)), nil
+	return string(out), nil
 }
 
 // wantsString reports whether a constant between these texts must be a string to be valid, as after DATE,
@@ -115,18 +110,10 @@ func wantsString(before []byte, after string) bool {
 	case word == "limit", word == "offset", word == "first", word == "next", word == "by",
 		strings.HasPrefix(after, " preceding"), strings.HasPrefix(after, " following"):
 		return false
-	case word == "->", word == "->>", strings.HasPrefix(after, " ?"):
+	case word == "->", word == "->>", strings.HasSuffix(tail, "extract("), strings.HasPrefix(after, " ?"):
 		return true
 	}
 	return word != "" && (word[len(word)-1]-'a' < 26 || word[len(word)-1]-'0' < 10 || word[len(word)-1] == '\'')
-}
-
-// sqliteSpellings drops the conflict clause that SQLite alone allows after INSERT and UPDATE.
-func sqliteSpellings(sql string) string {
-	if words := strings.SplitN(sql, " ", 4); len(words) == 4 && words[1] == "or" {
-		return words[0] + " " + words[3]
-	}
-	return sql
 }
 
 // constant turns a number that spell wrote back into what it stood for.
