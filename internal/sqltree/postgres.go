@@ -211,6 +211,9 @@ func pgChildren(value any) (found []*Expr) {
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if key == "String" { // a name
+				return nil
+			}
 			if key[0] <= 'Z' {
 				return []*Expr{pgExpr(value)}
 			}
