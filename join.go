@@ -50,7 +50,9 @@ type JoinSide struct {
 type JoinOptions struct {
 	Left, Right JoinSide
 	Type        JoinType
-	Strategy    JoinStrategy
+	// Numeric compares keys that are text as numbers, so that 07 and 7.0 equal 7.
+	Numeric  bool
+	Strategy JoinStrategy
 	// FalsePositives is the rate that a Bloom filter is sized for. The result is exact at any rate.
 	FalsePositives float64
 	// Resources bound the join, which reports no progress.
@@ -104,7 +106,7 @@ func Join(ctx context.Context, o JoinOptions) (*JoinStats, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := join.New(left, right, o.Type)
+	j, err := join.New(left, right, o.Type, o.Numeric)
 	if err != nil {
 		return nil, err
 	}

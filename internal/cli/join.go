@@ -30,6 +30,7 @@ hdfs://; or - for standard input; or a database, with --left-table or --right-ta
 	on := flags.StringSlice("on", nil, "the key's `columns`; LEFT=RIGHT where their names differ")
 	_ = cmd.MarkFlagRequired("on") // the flag exists
 	choiceFlag(cmd, &o.Type, "type", "which rows to return", join.Types()...)
+	flags.BoolVar(&o.Numeric, "numeric", false, "compare keys as numbers, so that 07 and 7.0 equal 7")
 	choiceFlag(cmd, &o.Strategy, "strategy", "how to match them", join.Strategies()...)
 	flags.Float64Var(&o.FalsePositives, "fp-rate", rowfold.DefaultJoinFalsePositives, "false positive `rate` of the Bloom filter; the result is exact at any rate")
 	flags.StringVar(&o.Left.Table, "left-table", "", "the `table` to read, if LEFT is a database")

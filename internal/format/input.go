@@ -32,7 +32,7 @@ type ReadOptions struct {
 // Input is a file, or a folder of files with the same columns. It can be scanned any number of times.
 type Input struct {
 	// Table has the input's address for a name, its columns, and estimates of its rows and their bytes.
-	// An input with no header and no rows has no columns.
+	// An empty input in a format without a header has no columns.
 	schema.Table
 
 	opts   ReadOptions
@@ -107,31 +107,10 @@ func (in *Input) list(ctx context.Context) (err error) {
 	return in.copyPipe(ctx, pipe)
 }
 
-// copyPipe gives a stream a size, and lets it be read again.
 func (in *Input) copyPipe(ctx context.Context, pipe io.Reader) (err error) {
-	if in.spool, err = os.CreateTemp("", "rowfold-input-"); err != nil {
-		return err
-	}
-	if err := os.Remove(in.spool.Name()); err != nil {
-		return err
-	}
-	var size int64
-	done := make(chan error, 1)
-	go func() { // a read from a terminal cannot be cancelled
-		var err error
-		size, err = io.Copy(in.spool, pipe)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case err := <-done:
-		if err != nil {
-			return fmt.Errorf("copying %s to the folder %s: %w", in.Name, os.TempDir(), err)
-		}
-	}
-	in.files = []file{{path: in.Name, size: size}}
-	return nil
+	in.files = []file{{path: in.Name}}
+	in.spool, in.files[0].size, err = Spool(ctx, pipe)
+	return err
 }
 
 // walk lists a folder as Hadoop does, without the names that begin with a dot or an underscore.
@@ -188,6 +167,7 @@ func (in *Input) address(f file) string {
 func (in *Input) describe(ctx context.Context) error {
 	var survey jsonl.Survey
 	var total int64
+	headed := !in.opts.Dialect.NoHeader
 	for _, f := range in.files {
 		total += f.size
 	}
@@ -197,6 +177,7 @@ func (in *Input) describe(ctx context.Context) error {
 			return err
 		}
 		if p.format == JSONL {
+			headed = false
 			err = survey.Add(p.content)
 			in.stored, in.Rows, in.Bytes = survey.Columns(), survey.Rows, survey.Bytes
 		} else if err = p.start(); err == nil && len(in.stored) == 0 {
@@ -209,6 +190,9 @@ func (in *Input) describe(ctx context.Context) error {
 		if p.format != JSONL && in.Rows > 0 {
 			break
 		}
+	}
+	if len(in.stored) == 0 && headed {
+		return fmt.Errorf("%s is empty, without even a header", in.Name)
 	}
 	if len(in.stored) == 0 || slices.ContainsFunc(in.Columns, func(key schema.Column) bool {
 		return slices.ContainsFunc(in.stored, func(c schema.Column) bool { return c.Name == key.Name })

@@ -3,14 +3,9 @@ package format
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -19,7 +14,6 @@ import (
 	"github.com/rowfold/rowfold/internal/format/csv"
 	"github.com/rowfold/rowfold/internal/format/jsonl"
 	"github.com/rowfold/rowfold/internal/format/parquet"
-	"github.com/rowfold/rowfold/internal/fsys"
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/schema"
 )
@@ -41,10 +35,7 @@ type Output struct {
 	format   Format
 	sink     codec.Sink
 	encoders []codec.Encoder
-
-	fs           fsys.FS
-	file         io.Closer
-	path, hidden string
+	file     *File
 }
 
 // Create starts a file of a table's rows, which will replace any file at the address.
@@ -59,12 +50,11 @@ func Create(ctx context.Context, address string, table *schema.Table, opts Write
 	case text && compression == codec.Snappy, suffix != "" && (compression != bySuffix || bySuffix == ""):
 		return nil, errors.New("text can be written plain, as gzip (.gz) or as zstd (.zst), and its name must agree")
 	}
-	w, err := o.open(ctx, address, opts.Stdout)
-	if err != nil {
-		o.Abort()
+	var err error
+	if o.file, err = CreateFile(ctx, address, opts.Stdout); err != nil {
 		return nil, err
 	}
-	shared := &sharedWriter{w: w, address: address}
+	shared := &sharedWriter{w: o.file}
 	if text && compression != "" {
 		shared.compressors = &sync.Pool{New: func() any { return compression.Compressor() }}
 	}
@@ -88,51 +78,8 @@ func Create(ctx context.Context, address string, table *schema.Table, opts Write
 	return o, nil
 }
 
-func (o *Output) open(ctx context.Context, address string, stdout io.Writer) (_ io.Writer, err error) {
-	if address == Stream {
-		return stdout, nil
-	}
-	if o.fs, o.path, err = fsys.Open(ctx, address); err != nil {
-		return nil, err
-	}
-	info, err := o.fs.Stat(o.path)
-	exists, local := err == nil, fsys.Address(o.fs, o.path) == fsys.Address(fsys.Local(), o.path)
-	switch {
-	case exists && info.IsDir(), strings.HasSuffix(address, "/"):
-		return nil, fmt.Errorf("%s is a folder; name a file in it", address)
-	case exists && local && !info.Mode().IsRegular(): // a pipe or a device is written to, never replaced
-		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
-		if err == nil {
-			o.file = file
-		}
-		return file, err
-	case exists && local:
-		if o.path, err = filepath.EvalSymlinks(o.path); err != nil {
-			return nil, err
-		}
-	}
-	hidden := path.Join(path.Dir(o.path), ".rowfold-"+rand.Text()[:10])
-	file, err := o.fs.Create(hidden)
-	if err != nil {
-		return nil, writeError(address, err)
-	}
-	if o.file, o.hidden = file, hidden; exists && local {
-		err = os.Chmod(hidden, info.Mode().Perm())
-	}
-	return file, err
-}
-
-// writeError names the address in place of the hidden file.
-func writeError(address string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return fmt.Errorf("writing %s: %w", address, err)
-}
-
 // sharedWriter lets several goroutines write whole blocks. Compressed blocks, one after another, are a valid stream.
 type sharedWriter struct {
-	address     string
 	compressors *sync.Pool
 
 	mu sync.Mutex
@@ -149,7 +96,7 @@ func (s *sharedWriter) Write(block []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, err := s.w.Write(block); err != nil {
-		return 0, writeError(s.address, err)
+		return 0, err
 	}
 	return n, nil
 }
@@ -190,29 +137,11 @@ func (o *Output) Commit() error {
 			return err
 		}
 	}
-	if err := o.sink.Close(); err != nil || o.file == nil {
+	if err := o.sink.Close(); err != nil {
 		return err
 	}
-	err := o.file.Close()
-	if o.file = nil; err == nil && o.hidden != "" {
-		if err = o.fs.Rename(o.hidden, o.path); err == nil {
-			o.hidden = ""
-		}
-	}
-	return err
+	return o.file.Commit()
 }
 
 // Abort discards the file. After Commit it does nothing.
-func (o *Output) Abort() {
-	// There is already a cause to report, or else nothing is left to lose.
-	if o.file != nil {
-		_ = o.file.Close()
-	}
-	if o.hidden != "" {
-		_ = o.fs.RemoveAll(o.hidden)
-	}
-	if o.fs != nil {
-		_ = o.fs.Close()
-	}
-	o.file, o.hidden, o.fs = nil, "", nil
-}
+func (o *Output) Abort() { o.file.Abort() }

@@ -63,8 +63,8 @@ func (in *Input) open(ctx context.Context, f file) (*part, error) {
 	}
 	head, _ = content.Peek(64)
 	p.content, p.format = content, detect(f.path, head)
-	if p.format == CSV && bytes.IndexByte(head, 0) >= 0 {
-		err = errors.New("it is not Parquet, Avro or UTF-8 text; export a spreadsheet as CSV, and name a database's table with --left-table or --right-table")
+	if line, _, _ := bytes.Cut(head, []byte{'\n'}); p.format == CSV && bytes.IndexByte(line, 0) >= 0 {
+		err = errors.New("it is not Parquet, Avro or UTF-8 text; export a spreadsheet as CSV in UTF-8")
 		return nil, p.explain(cmp.Or(err, p.close()))
 	}
 	return p, nil

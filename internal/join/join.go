@@ -64,7 +64,7 @@ type Join struct {
 // side is an input, with what the join's type does to its rows.
 type side struct {
 	Input
-	key []keyColumn
+	key []*keyColumn
 	// keepMatched and keepUnmatched say which of its rows are in the result on their own.
 	keepMatched, keepUnmatched bool
 	needsRows                  bool // and not only keys
@@ -72,7 +72,9 @@ type side struct {
 
 // New works out the columns of a join. The result has the left columns and then the right ones, except that
 // a key column with the same name on both sides appears once. Another right name that is taken gets "_right".
-func New(left, right Input, t Type) (*Join, error) {
+//
+// Keys are compared as text, or as numbers if numeric is set or either column is a decimal or a float.
+func New(left, right Input, t Type, numeric bool) (*Join, error) {
 	j := &Join{
 		Table: &schema.Table{Name: "the result"},
 		left:  &side{Input: left, keepMatched: t == Semi, keepUnmatched: t == Left || t == Full || t == Anti, needsRows: true},
@@ -89,8 +91,9 @@ func New(left, right Input, t Type) (*Join, error) {
 		j.addColumn(c)
 	}
 	for i := range j.left.key {
-		l, r := &j.left.key[i], &j.right.key[i]
-		compare(l, r)
+		l, r := j.left.key[i], j.right.key[i]
+		l.numeric = numeric || l.fractional() || r.fractional()
+		r.numeric = l.numeric
 		j.Table.Key = append(j.Table.Key, j.Table.Columns[l.at].Name)
 		if j.pairs && strings.EqualFold(l.Name, r.Name) {
 			j.merge(l.at, r.at)
@@ -120,7 +123,7 @@ func (s *side) findKey() error {
 		if slices.Contains(names[at+1:], names[at]) {
 			return fmt.Errorf("%s has two columns named %q; rename one", s.Table.Name, names[at])
 		}
-		s.key = append(s.key, keyColumn{Column: s.Table.Columns[at], at: at})
+		s.key = append(s.key, &keyColumn{Column: s.Table.Columns[at], at: at})
 	}
 	return nil
 }

@@ -2,7 +2,9 @@ package join
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,14 +16,25 @@ import (
 type keyColumn struct {
 	schema.Column
 	at      int
-	numeric bool // whether 1.50 equals 1.5, and -0 equals 0
+	numeric bool // whether 1.50 equals 01.5, and -0 equals 0
+
+	// Whether any value ends in ".0", and any does not.
+	pointZero, other atomic.Bool
 }
 
-// compare settles how two columns are compared: as numbers if either has fractions, and else as text.
-func compare(a, b *keyColumn) {
-	fractional := func(c *keyColumn) bool { return c.Kind == schema.Decimal || c.Kind == schema.Float }
-	a.numeric = fractional(a) || fractional(b)
-	b.numeric = a.numeric
+func (c *keyColumn) fractional() bool { return c.Kind == schema.Decimal || c.Kind == schema.Float }
+
+// checkKeys reports text keys that could not match only because one side spells whole numbers as floats, as pandas does beside a NULL.
+func (j *Join) checkKeys() error {
+	for _, s := range []*side{j.left, j.right} {
+		for i, c := range s.key {
+			if twin := j.other(s).key[i]; c.pointZero.Load() && !c.other.Load() && twin.other.Load() && !twin.pointZero.Load() {
+				return fmt.Errorf(`no key matches, as each %s of %s ends in ".0" and no %s of %s does; pass --numeric to compare them as numbers`,
+					c.Name, s.Table.Name, twin.Name, j.other(s).Table.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (c *keyColumn) normalise(value []byte) []byte {
@@ -36,13 +49,23 @@ func (c *keyColumn) normalise(value []byte) []byte {
 	if !numeric {
 		return value
 	}
-	if point := bytes.IndexByte(value, '.'); point > 0 && !slices.ContainsFunc(value[point+1:], func(c byte) bool { return c-'0' > 9 }) {
-		value = bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte{'.'})
+	number, negative := bytes.CutPrefix(value, []byte{'-'})
+	whole, fraction, _ := bytes.Cut(number, []byte{'.'})
+	notDigit := func(c byte) bool { return c-'0' > 9 }
+	if len(whole) == 0 || slices.ContainsFunc(whole, notDigit) || slices.ContainsFunc(fraction, notDigit) {
+		return value
 	}
-	if string(value) == "-0" {
-		return value[1:]
+	start, end := len(whole)-max(len(bytes.TrimLeft(whole, "0")), 1), len(whole)
+	if n := len(bytes.TrimRight(fraction, "0")); n > 0 {
+		end += 1 + n
 	}
-	return value
+	switch number = number[start:end]; {
+	case !negative || string(number) == "0":
+		return number
+	case start == 0:
+		return value[:1+end]
+	}
+	return append([]byte{'-'}, number...)
 }
 
 // keyed is a batch of rows with the key of each. A key is encoded as a row is, so none is a prefix of
@@ -52,7 +75,7 @@ type keyed struct {
 	values     [][]byte
 }
 
-func (k *keyed) findKeys(columns []keyColumn) {
+func (k *keyed) findKeys(columns []*keyColumn) {
 	last := 0
 	for _, c := range columns {
 		last = max(last, c.at)
@@ -62,8 +85,7 @@ func (k *keyed) findKeys(columns []keyColumn) {
 	for i := range k.rows.Len() {
 		k.rows.Row(i).Split(k.values)
 		start := len(k.keys.Data)
-		for c := range columns {
-			column := &columns[c]
+		for _, column := range columns {
 			value := k.values[column.at]
 			if value == nil {
 				k.keys.Data = k.keys.Data[:start]
@@ -71,6 +93,13 @@ func (k *keyed) findKeys(columns []keyColumn) {
 			}
 			if column.numeric || column.Kind == schema.Mixed {
 				value = column.normalise(value)
+			}
+			seen := &column.other
+			if n := len(value); n > 2 && value[n-2] == '.' && value[n-1] == '0' {
+				seen = &column.pointZero
+			}
+			if !seen.Load() {
+				seen.Store(true)
 			}
 			k.keys.Data = row.Append(k.keys.Data, value)
 		}

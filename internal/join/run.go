@@ -66,6 +66,9 @@ func (j *Join) Run(ctx context.Context, opts Options, newWriter func() func(*row
 		r.workers = append(r.workers, &worker{Join: j, write: newWriter(), filler: filler{table: r.table}, shuffler: r.shuffle.Writer()})
 	}
 	err := r.join(ctx)
+	if err == nil {
+		err = j.checkKeys()
+	}
 	r.stats.SpilledBytes = r.shuffle.Spilled()
 	for _, w := range r.workers {
 		r.stats.Rows += w.stats.Rows

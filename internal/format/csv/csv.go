@@ -5,8 +5,10 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/format/codec"
@@ -29,7 +31,10 @@ type Dialect struct {
 	// NoQuotes makes a reader take quotes for ordinary characters.
 	NoQuotes bool
 
-	padded bool // spaces around a field are not part of it
+	// A reader finds these habits at the head of a file.
+	padded    bool // spaces around a field are not part of it
+	allQuoted bool // every field is in quotes, so that "" is the only way to leave one empty
+	trailing  bool // a delimiter ends each record
 }
 
 // Validate reports a dialect in which fields could not be told apart.
@@ -63,8 +68,10 @@ func Open(r io.Reader, d Dialect, expect []string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.findHabits(head.Text)
 	s := &Source{dialect: h.dialect}
-	for _, name := range h.names {
+	for i, name := range h.names {
+		name = cmp.Or(name, strconv.Itoa(i+1))
 		s.columns = append(s.columns, schema.Column{Name: name, Type: schema.Type{Kind: schema.Text}, Nullable: true})
 	}
 	skipped := read.Next(h.end)

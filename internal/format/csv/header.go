@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/format/codec"
@@ -16,9 +15,9 @@ const maxTitles = 20
 
 // header is a record, read in one dialect, that may name the columns.
 type header struct {
-	dialect Dialect
-	names   []string
-	end     int // where the rows begin
+	dialect    Dialect
+	names      []string
+	start, end int // the rows begin at end
 }
 
 // findHeader takes the first record for the header, unless that is a title, in one cell, and a later one has the expected names.
@@ -30,7 +29,7 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 	if d.Delimiter != 0 {
 		delimiters = []byte{d.Delimiter}
 	}
-	first := header{dialect: d, end: len(head.Text)}
+	first := header{dialect: d, start: len(head.Text), end: len(head.Text)}
 	for titles := 0; at < len(head.Text) && titles <= maxTitles; {
 		h, err := readHeader(head, at, d, delimiters, expect)
 		if err != nil && titles == 0 {
@@ -39,15 +38,15 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 		filled := len(slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return name == "" }))
 		switch {
 		case err != nil:
-			return first.named(), nil //nolint:nilerr // it is a row's error, which the reader will report
+			return first, nil // it is a row's error, which the reader will report
 		case filled == 0:
 			at = h.end
 			continue
 		case d.NoHeader:
 			h.names, h.end = make([]string, len(h.names)), at
-			return h.named(), nil
+			return h, nil
 		case h.has(expect) && (titles == 0 || filled > 1):
-			return h.named(), nil
+			return h, nil
 		case titles == 0:
 			first = h
 		}
@@ -56,14 +55,14 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 		}
 		at, titles = h.end, titles+1
 	}
-	return first.named(), nil
+	return first, nil
 }
 
 // readHeader reads the record at a position with the delimiter that gives the expected names, or else the most fields.
 func readHeader(head *codec.Chunk, at int, d Dialect, delimiters []byte, expect []string) (best header, err error) {
 	score := -1
 	for _, delimiter := range delimiters {
-		h := header{dialect: d}
+		h := header{dialect: d, start: at}
 		h.dialect.Delimiter, h.dialect.padded = delimiter, delimiter != ' '
 		if h.end = h.dialect.records(head.Text, at, true); h.end == 0 {
 			h.end = len(head.Text)
@@ -107,10 +106,19 @@ func (h header) has(expect []string) bool {
 	})
 }
 
-// named names each column that has no name after its position.
-func (h header) named() header {
-	for i, name := range h.names {
-		h.names[i] = cmp.Or(name, strconv.Itoa(i+1))
+// findHabits looks at the header and the whole records that follow it in head.
+func (h *header) findHabits(head []byte) {
+	d, text := &h.dialect, head[h.start:]
+	p, b := parser{Dialect: *d, width: len(h.names)}, row.Batch{}
+	if d.NoHeader || p.parse(&codec.Chunk{Text: slices.Clone(text[:d.records(text, 0, false)])}, &b) != nil || b.Len() == 0 {
+		return
 	}
-	return h
+	d.allQuoted = d.Null == "" && p.quoted == b.Len()*p.width
+	d.trailing = p.width > 1 && h.names[p.width-1] == ""
+	for i := 1; i < b.Len() && d.trailing; i++ {
+		d.trailing = len(b.Row(i).Values()[p.width-1]) == 0
+	}
+	if d.trailing {
+		h.names = h.names[:p.width-1]
+	}
 }

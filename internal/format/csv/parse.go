@@ -16,6 +16,7 @@ type parser struct {
 	width    int // the fields in a record; 0 allows any number
 	specials []byte
 	unquoted []byte
+	quoted   int // counts the fields in quotes
 
 	chunk  *codec.Chunk
 	record int // where the current record begins in the chunk
@@ -98,6 +99,9 @@ func (p *parser) appendQuoted(out []byte, open int) (_ []byte, end int, err erro
 			return nil, 0, p.chunk.Errorf(open, `text follows a closing quote; write a quote within quotes as "", or pass --no-quotes if quotes are ordinary characters in this file`)
 		}
 	}
+	if p.quoted++; len(value) == 0 && p.allQuoted {
+		value = nil
+	}
 	return row.Append(out, value), end, nil
 }
 
@@ -105,7 +109,9 @@ func (p *parser) appendQuoted(out []byte, open int) (_ []byte, end int, err erro
 func (p *parser) endRecord(b *row.Batch, at, fields int) error {
 	begin := p.record
 	record := p.chunk.Text[begin:at]
-	p.record = at + 1
+	if p.record = at + 1; p.trailing && bytes.HasSuffix(record, []byte{p.Delimiter}) {
+		b.Data, fields = b.Data[:len(b.Data)-1], fields-1
+	}
 	for len(record) > 0 && (record[0] == p.Delimiter || record[0] == ' ' && (p.padded || fields != p.width)) {
 		record = record[1:]
 	}
@@ -119,8 +125,8 @@ func (p *parser) endRecord(b *row.Batch, at, fields int) error {
 	case fields == p.width || p.width == 0:
 		b.EndRow()
 	default:
-		return p.chunk.Errorf(begin, "the row has %d fields where %d are expected, between %q; mend the row, put quotes around a field that holds the delimiter, or pass --delimiter",
-			fields, p.width, p.Delimiter)
+		return p.chunk.Errorf(begin, "expected %d fields between %q and found %d; mend the row, put quotes around a field that holds the delimiter, or pass --delimiter",
+			p.width, p.Delimiter, fields)
 	}
 	return nil
 }

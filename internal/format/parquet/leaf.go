@@ -80,7 +80,7 @@ func (l *leaf) more() (bool, error) {
 	for len(l.spans) == 0 {
 		parquet.Release(l.page)
 		var err error
-		if l.page, err = l.pages.ReadPage(); err == io.EOF { //nolint:errorlint // a wrapped one is a file that was cut short
+		if l.page, err = l.pages.ReadPage(); err == io.EOF { // a wrapped one is a file that was cut short
 			return false, nil
 		} else if err != nil {
 			return false, err

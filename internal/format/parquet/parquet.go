@@ -76,7 +76,7 @@ func explain(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil && *err != io.EOF { //nolint:errorlint // only the bare value is the end of the rows
+	if *err != nil && *err != io.EOF { // only the bare value is the end of the rows
 		*err = errors.New("the Parquet data is damaged, cut short or of an unknown sort: " + (*err).Error())
 	}
 }
