@@ -76,7 +76,7 @@ func ParseAddress(address string) (*Address, error) {
 	}
 	place, query, _ := strings.Cut(rest, "?")
 	hosts, database, _ := strings.Cut(place, "/")
-	if !validHosts(hosts) || strings.ContainsAny(place, "=;&") {
+	if !validHosts(hosts) || strings.ContainsAny(place, "=;&") || strings.Contains(hosts, "(") {
 		return nil, malformed
 	}
 	a.Hosts, a.shown = unescape(hosts), a.shown+place
@@ -113,13 +113,15 @@ func validHosts(hosts string) bool {
 func (a *Address) parseQuery(query string, jdbc bool) error {
 	separator, afterSecret := "?", false
 	for parameter := range strings.SplitSeq(query, "&") {
-		typed, value, _ := strings.Cut(parameter, "=")
+		typed, value, found := strings.Cut(parameter, "=")
 		name := SettingName(typed)
 		switch {
 		case parameter == "" || name == "" && jdbc:
 			continue
 		case name == "" && afterSecret:
 			return errors.New("the address has an unknown parameter after the password; write an & in a password as %26")
+		case name == "" && !found:
+			return errors.New("the address is malformed; write each parameter as name=value")
 		case name == "":
 			return fmt.Errorf("the address has the unknown parameter %q; docs/sources.md lists the known ones", typed)
 		case strings.HasSuffix(name, "password"):
@@ -131,6 +133,9 @@ func (a *Address) parseQuery(query string, jdbc bool) error {
 		}
 		if ms, err := strconv.Atoi(value); err == nil && jdbc && name == "connect_timeout" && a.Engine == schema.MySQL {
 			value = strconv.Itoa((ms + 999) / 1000)
+		}
+		if form, err := url.QueryUnescape(value); err == nil && jdbc && strings.Contains(value, "%") {
+			value = url.PathEscape(form) // a URL encoder has written it, with + for a space
 		}
 		a.set(name, value)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strconv"
@@ -30,7 +31,21 @@ func Read(ctx context.Context, c Conn, q Query) (row.Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading table %s: %w", q.Table.Name, err)
 	}
-	return r, nil
+	return tableReader{r, q.Table.Name}, nil
+}
+
+// tableReader names its table in errors.
+type tableReader struct {
+	row.Reader
+	table string
+}
+
+func (r tableReader) Read(b *row.Batch) error {
+	err := r.Reader.Read(b)
+	if err != nil && err != io.EOF {
+		return fmt.Errorf("reading table %s: %w", r.table, err)
+	}
+	return err
 }
 
 // Count is Session.Count on a connection.

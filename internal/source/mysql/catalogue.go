@@ -20,6 +20,7 @@ type relation struct {
 	*schema.Table
 	transactional bool
 	hidden        bool    // the account cannot select some column
+	rowEnd        string  // the column that ends a version of a row, which is the same in all current rows
 	indexes       []index // the primary key first
 }
 
@@ -38,7 +39,7 @@ WHERE table_schema = database() AND table_type IN ('BASE TABLE', 'SYSTEM VERSION
 	viewsSQL = `SELECT table_name, view_definition FROM information_schema.views WHERE table_schema = database()`
 
 	columnsSQL = `SELECT table_name, '', ordinal_position, column_name, column_type, collation_name, numeric_precision,
-	numeric_scale, is_nullable, privileges
+	numeric_scale, is_nullable, privileges, generation_expression = 'ROW END'
 FROM information_schema.columns WHERE table_schema = database()`
 
 	indexesSQL = `SELECT table_name, index_name, seq_in_index, column_name, non_unique,
@@ -47,11 +48,6 @@ FROM information_schema.statistics WHERE table_schema = database()`
 
 	foreignSQL = `SELECT table_name, constraint_name, ordinal_position, column_name, referenced_table_name, referenced_column_name
 FROM information_schema.key_column_usage WHERE table_schema = database() AND referenced_table_schema = database()`
-
-	// wholeSQL finds a grant of SELECT on the whole database.
-	wholeSQL = `SELECT 1 FROM (SELECT grantee, privilege_type FROM information_schema.user_privileges UNION ALL
-	SELECT grantee, privilege_type FROM information_schema.schema_privileges WHERE database() LIKE table_schema) p
-WHERE privilege_type = 'SELECT' AND replace(grantee, '''', '') = current_user()`
 )
 
 func (db *database) Catalogue(ctx context.Context, names []string) (*schema.Schema, error) {
@@ -79,9 +75,11 @@ func (db *database) Catalogue(ctx context.Context, names []string) (*schema.Sche
 	if err := source.Narrow(s, names); err != nil {
 		return nil, err
 	}
-	if err := c.checkGrants(ctx, s.Tables); err != nil {
+	whole, err := c.checkGrants(ctx, s.Tables)
+	if err != nil {
 		return nil, err
 	}
+	db.partial = !whole && len(names) == 0
 	// The statistics of a small table can be far out, and those of a large one are good enough.
 	const counted = 100_000
 	return s, source.Measure(ctx, c, s.Tables, func(t *schema.Table) string {
@@ -109,6 +107,9 @@ func (c *conn) describe(ctx context.Context) (*schema.Schema, error) {
 			r.Columns = append(r.Columns, schema.Column{
 				Name: f[3], Type: typeOf(f[4], f[5], int(source.Number(f[6])), int(source.Number(f[7]))), Nullable: f[8] == "YES",
 			})
+			if f[10] == "1" {
+				r.rowEnd = f[3]
+			}
 			r.hidden = r.hidden || !strings.Contains(f[9], "select")
 		}
 	}); err != nil {
@@ -118,7 +119,7 @@ func (c *conn) describe(ctx context.Context) (*schema.Schema, error) {
 	err = c.about(ctx, indexesSQL, func(r *relation, parts [][]string) {
 		name, columns := parts[0][1], source.Field(parts, 3)
 		if parts[0][4] == "0" {
-			unique[r] = append(unique[r], columns)
+			unique[r] = append(unique[r], slices.DeleteFunc(slices.Clone(columns), func(c string) bool { return c != "" && c == r.rowEnd }))
 		}
 		whole := slices.IndexFunc(append(source.Field(parts, 5), ""), func(usable string) bool { return usable != "1" })
 		r.indexes = append(r.indexes, index{name, columns[:whole]})
@@ -154,25 +155,24 @@ func (c *conn) about(ctx context.Context, sql string, use func(*relation, [][]st
 }
 
 // checkGrants refuses a table on which the account has SELECT for single columns, as the server then
-// leaves the others out of information_schema. It shows a table's definition only for a wider grant.
-func (c *conn) checkGrants(ctx context.Context, tables []*schema.Table) error {
-	whole, err := source.Fetch(ctx, c, wholeSQL)
-	if err != nil {
-		return err
-	}
+// leaves the others out of information_schema. It reports whether the account may read the whole database.
+func (c *conn) checkGrants(ctx context.Context, tables []*schema.Table) (whole bool, err error) {
+	// Only such an account, by whatever role or pattern, is told that a table does not exist.
+	whole = !isDenied(source.Exec(ctx, c, "SELECT 1 FROM rowfold_checks_its_rights WHERE false"))
 	for _, t := range tables {
-		hidden := c.relations[t.Name].hidden
-		if len(whole) == 0 && !hidden {
-			err := source.Exec(ctx, c, "SHOW CREATE TABLE "+c.From(t, nil))
+		hidden := c.relations[t.Name].hidden || len(t.Columns) == 0
+		if !whole && !hidden {
+			err := source.Exec(ctx, c, "SHOW CREATE TABLE "+c.From(t, nil)) // it takes a right on the whole table
 			if hidden = isDenied(err); err != nil && !hidden {
-				return err
+				return false, err
 			}
 		}
 		if hidden {
-			return fmt.Errorf("table %s cannot be read in full: the account lacks SELECT on the whole table; grant that, or leave the table out", t.Name)
+			return false, fmt.Errorf("table %s cannot be read in full: the account lacks SELECT on the whole table; "+
+				"grant that, or leave the table out", t.Name)
 		}
 	}
-	return nil
+	return whole, nil
 }
 
 func isDenied(err error) bool {

@@ -1,19 +1,16 @@
 package mysql
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/wire"
-	"github.com/rowfold/rowfold/schema"
 )
 
 // A packet is three bytes of length, a sequence number and a payload. One of the greatest length
@@ -61,13 +58,7 @@ func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row
 	if err := c.wire.Begin(ctx, command(protocol.COM_QUERY, sql)); err != nil {
 		return nil, err
 	}
-	r := &result{wire: c.wire}
-	for i, column := range columns {
-		if needsRewriting(column.Type) {
-			r.rewritten = append(r.rewritten, make([]*schema.Column, i-len(r.rewritten))...)
-			r.rewritten = append(r.rewritten, column.Column)
-		}
-	}
+	r := &result{wire: c.wire, rewriter: newRewriter(columns)}
 	if err := r.begin(len(columns)); err != nil {
 		return nil, err
 	}
@@ -76,33 +67,32 @@ func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row
 
 // result reads the answer to one query. A row's payload is a row.Row as it comes.
 type result struct {
-	wire      *wire.Conn
-	width     int              // 0 if the statement returns no rows
-	rewritten []*schema.Column // up to the last column that is not canonical as it comes; nil for those that are
-	scratch   []byte
+	wire     *wire.Conn
+	width    int       // 0 if the statement returns no rows
+	rewriter *rewriter // nil if all columns are canonical as they come
 }
 
 // begin reads up to the first row.
 func (r *result) begin(wanted int) error {
-	first, err := r.appendPacket(nil)
+	packet, err := r.appendPacket(nil)
 	switch {
 	case err != nil:
 		return err
-	case first[0] == protocol.ERR_HEADER:
-		return r.end(first)
-	case first[0] == protocol.OK_HEADER:
+	case packet[0] == protocol.ERR_HEADER:
+		return r.end(packet)
+	case packet[0] == protocol.OK_HEADER:
 		return nil
 	}
-	width, _, _ := protocol.LengthEncodedInt(append(first, make([]byte, 8)...))
+	width, _, _ := protocol.LengthEncodedInt(append(packet, make([]byte, 8)...))
 	if r.width = int(width); r.width <= 0 || wanted > 0 && r.width != wanted {
 		return r.wire.Fail(errProtocol)
 	}
 	for range r.width + 1 { // the columns' descriptions, and a mark after them
-		if r.scratch, err = r.appendPacket(r.scratch[:0]); err != nil {
+		if packet, err = r.appendPacket(packet[:0]); err != nil {
 			return err
 		}
-		if r.scratch[0] == protocol.ERR_HEADER {
-			return r.end(r.scratch)
+		if packet[0] == protocol.ERR_HEADER {
+			return r.end(packet)
 		}
 	}
 	return nil
@@ -162,8 +152,8 @@ func (r *result) fill(b *row.Batch) (err error) {
 			b.Data = b.Data[:start]
 			return r.end(payload)
 		}
-		if r.rewritten != nil {
-			if b.Data, err = r.rewrite(b.Data, start); err != nil {
+		if r.rewriter != nil {
+			if b.Data, err = r.rewriter.rewrite(b.Data, start); err != nil {
 				return w.Fail(err)
 			}
 		}
@@ -180,55 +170,4 @@ func buffered(data []byte) int {
 		}
 	}
 	return 0
-}
-
-func needsRewriting(t schema.Type) bool {
-	switch t.Kind {
-	case schema.Time, schema.DateTime, schema.Instant:
-		return hasFraction(t.Declared)
-	}
-	return t.Kind == schema.Float
-}
-
-// rewrite makes the floats and times canonical in the row that begins at start and ends data.
-func (r *result) rewrite(data []byte, start int) (_ []byte, err error) {
-	at := start
-	for _, column := range r.rewritten {
-		size := valueSize(data[at:])
-		if size == 0 || column != nil && size > row.MaxShort {
-			return data, errProtocol
-		}
-		if column == nil || data[at] == row.Null {
-			at += size
-			continue
-		}
-		value := data[at+1 : at+size]
-		if column.Kind == schema.Float {
-			if r.scratch, err = source.AppendFloat(r.scratch[:0], value, column.Bits); err != nil {
-				return data, err
-			}
-		} else {
-			if bytes.IndexByte(value, '.') >= 0 {
-				value = bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte("."))
-			}
-			r.scratch = row.Append(r.scratch[:0], value)
-		}
-		data = slices.Replace(data, at, at+size, r.scratch...)
-		at += len(r.scratch)
-	}
-	return data, nil
-}
-
-// valueSize returns the size of the first value in data with its length, or 0 if it is cut short.
-func valueSize(data []byte) int {
-	if len(data) > 0 && data[0] <= row.MaxShort && int(data[0]) < len(data) {
-		return 1 + int(data[0])
-	}
-	var head [9]byte
-	copy(head[:], data)
-	n, _, size := protocol.LengthEncodedInt(head[:])
-	if size > len(data) || n > uint64(len(data)-size) {
-		return 0
-	}
-	return size + int(n)
 }

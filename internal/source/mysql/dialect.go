@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,7 +43,13 @@ func (*conn) Select(column source.Ref) string {
 	case column.Kind != schema.Text && strings.Contains(column.Declared, "zerofill"):
 		return column.SQL + " + 0"
 	case !isUTF8(charset(column.Collation)):
-		return "CONVERT(" + column.SQL + " USING utf8mb4)"
+		converted := "CONVERT(" + column.SQL + " USING utf8mb4)"
+		if !mayLackUnicode(column.Type) {
+			return converted
+		}
+		// The server makes a question mark of a character that it cannot convert.
+		return fmt.Sprintf("IF(char_length(replace(%[1]s, '?', '')) = char_length(replace(%[2]s, '?', '')), %[2]s, "+
+			"concat(_utf8mb4 X'%[3]X', hex(left(%[1]s, 40))))", column.SQL, converted, unconverted)
 	}
 	return column.SQL
 }

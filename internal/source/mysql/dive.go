@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,11 +18,10 @@ import (
 // two paths down the B-tree. Ranges that hold too many are divided, between the least and the
 // greatest value that they really hold, so gaps between keys cost nothing.
 
-// span is a range of an index. Its bounds may be shorter than the index, or missing.
+// span is a range of an index.
 type span struct {
-	from, to    *source.Bound
-	nulls       source.Part // whether the first column is NULL, where it can be
-	first, last [][]byte    // the values at its ends; nil if it is empty
+	source.Query
+	first, last [][]byte // the values at its ends; nil if it is empty
 	rows        float64
 	settled     bool
 }
@@ -41,9 +39,11 @@ func divisible(c *schema.Column) bool {
 func (c *conn) dive(ctx context.Context, t *schema.Table, columns []string, n int) ([]source.Point, error) {
 	const mostRounds, mostPieces = 40, 1024
 	q := source.Query{Table: t, Columns: columns, Order: columns}
-	spans := []*span{{}}
+	spans := []*span{{Query: q}}
 	if first := source.Part(c.Quote(columns[0])); t.Column(columns[0]).Nullable {
-		spans = []*span{{nulls: first + " IS NULL"}, {nulls: first + " IS NOT NULL"}}
+		// The NULLs are asked for in no order, as the server would sort them.
+		spans[0].Part = first + " IS NOT NULL"
+		spans = slices.Insert(spans, 0, &span{Query: source.Query{Table: t, Columns: columns, Part: first + " IS NULL"}})
 	}
 	for round := 0; ; round++ {
 		fresh := slices.DeleteFunc(slices.Clone(spans), func(s *span) bool { return s.settled })
@@ -51,17 +51,17 @@ func (c *conn) dive(ctx context.Context, t *schema.Table, columns []string, n in
 			break
 		}
 		for group := range slices.Chunk(fresh, 32) {
-			if err := c.probe(ctx, q, group); err != nil {
+			if err := c.probe(ctx, group); err != nil {
 				return nil, fmt.Errorf("sampling table %s: %w", t.Name, err)
 			}
 		}
-		spans = slices.DeleteFunc(spans, func(s *span) bool { return s.first == nil })
+		spans = slices.DeleteFunc(spans, func(s *span) bool { return s.first == nil || s.last == nil })
 		share := total(spans) / float64(max(n, 1))
 		var next []*span
 		for _, s := range spans {
 			s.settled = true
 			if s.rows > 1.5*share && round < mostRounds {
-				next = append(next, s.divide(t, columns, min(mostPieces, int(math.Round(s.rows/share))))...)
+				next = append(next, s.divide(min(mostPieces, int(math.Round(s.rows/share))))...)
 			} else {
 				next = append(next, s)
 			}
@@ -83,17 +83,20 @@ func total(spans []*span) (rows float64) {
 }
 
 // probe finds the ends of each span, and the estimate of its rows.
-func (c *conn) probe(ctx context.Context, q source.Query, spans []*span) error {
+func (c *conn) probe(ctx context.Context, spans []*span) error {
 	var (
 		ends, ranges []string
 		refs         = []source.Ref{{Column: new(schema.Column)}}
 	)
 	for i, s := range spans {
-		q.From, q.To, q.Part = s.from, s.to, s.nulls
-		sql, columns := source.SelectSQL(c, q)
-		list := strings.TrimPrefix(sql, "SELECT ")
-		backward := list[:strings.LastIndex(list, " ORDER BY ")] + " ORDER BY " + source.List(columns, func(c source.Ref) string { return c.SQL + " DESC" })
-		ends = append(ends, fmt.Sprintf("(SELECT %d, %s LIMIT 1) UNION ALL (SELECT %d, %s LIMIT 1)", 2*i, list, 2*i+1, backward))
+		sql, columns := source.SelectSQL(c, s.Query)
+		forward := strings.TrimPrefix(sql, "SELECT ")
+		backward := forward
+		if s.Order != nil {
+			backward = forward[:strings.LastIndex(forward, " ORDER BY ")] + " ORDER BY " +
+				source.List(columns, func(c source.Ref) string { return c.SQL + " DESC" })
+		}
+		ends = append(ends, fmt.Sprintf("(SELECT %d, %s LIMIT 1) UNION ALL (SELECT %d, %s LIMIT 1)", 2*i, forward, 2*i+1, backward))
 		ranges, refs = append(ranges, "("+sql+")"), append(refs[:1], columns...)
 	}
 	err := source.Each(ctx, c, strings.Join(ends, " UNION ALL "), refs, func(r row.Row) {
@@ -118,22 +121,24 @@ func (c *conn) probe(ctx context.Context, q source.Query, spans []*span) error {
 }
 
 // divide cuts a span into about n, at the first column in which its ends differ.
-func (s *span) divide(t *schema.Table, columns []string, n int) []*span {
-	at := 0
-	for at < len(columns) && s.first[at] != nil && bytes.Equal(s.first[at], s.last[at]) && bounds(t.Column(columns[at])) {
+func (s *span) divide(n int) []*span {
+	at, column := 0, s.Table.Column(s.Columns[0])
+	for at+1 < len(s.Columns) && s.first[at] != nil && bytes.Equal(s.first[at], s.last[at]) && divisible(column) {
 		at++
+		column = s.Table.Column(s.Columns[at])
 	}
-	if at == len(columns) || s.last[at] == nil || !divisible(t.Column(columns[at])) {
+	if bytes.Equal(s.first[at], s.last[at]) || s.first[at] == nil || !divisible(column) {
 		return []*span{s}
 	}
 	var pieces []*span
-	from := s.from
-	for _, value := range between(t.Column(columns[at]).Kind, s.first[at], s.last[at], max(n, 2)) {
-		cut := row.Append(row.Of(s.first[:at]...), value)
-		pieces = append(pieces, &span{from: from, to: &source.Bound{Values: cut}})
-		from = &source.Bound{Values: cut, Inclusive: true}
+	q := s.Query
+	for _, value := range between(column.Kind, s.first[at], s.last[at], max(n, 2)) {
+		q.To = &source.Bound{Values: row.Append(row.Of(s.first[:at]...), value)}
+		pieces = append(pieces, &span{Query: q})
+		q.From = &source.Bound{Values: q.To.Values, Inclusive: true}
 	}
-	return append(pieces, &span{from: from, to: s.to})
+	q.To = s.To
+	return append(pieces, &span{Query: q})
 }
 
 // between returns up to n-1 evenly spaced values above low and up to high, and at least one. Bytes
@@ -144,7 +149,7 @@ func between(kind schema.Kind, low, high []byte, n int) (values [][]byte) {
 		if kind == schema.Binary {
 			return new(big.Int).SetBytes(append(slices.Clone(value), make([]byte, width-len(value))...))
 		}
-		x, _ := new(big.Int).SetString(cmp.Or(string(value), "0"), 10)
+		x, _ := new(big.Int).SetString(string(value), 10)
 		return x
 	}
 	start, last := number(low), number(low)

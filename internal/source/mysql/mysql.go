@@ -2,11 +2,13 @@
 package mysql
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/client"
@@ -29,8 +31,9 @@ const settings = `SET NAMES utf8mb4, character_set_results = binary, time_zone =
 
 // database is a source.Database.
 type database struct {
-	config *config
-	conn   *conn // reads the catalogue, and locks the tables while a snapshot starts
+	config  *config
+	conn    *conn // reads the catalogue, and locks the tables while a snapshot starts
+	partial bool  // the catalogue was to hold all tables, and may not
 }
 
 // Open connects to a database. What the address leaves out comes from the option file and the environment.
@@ -48,11 +51,6 @@ func Open(ctx context.Context, a *source.Address) (source.Database, error) {
 
 func (db *database) dial(ctx context.Context) (*conn, error) {
 	c, err := db.login(ctx)
-	// go-mysql has no error value for this.
-	if err != nil && db.config.tlsOptional && strings.Contains(strings.ToLower(err.Error()), "tls") {
-		db.config.tls, db.config.tlsOptional = nil, false
-		c, err = db.login(ctx)
-	}
 	if err != nil {
 		return nil, refused(ctx, err)
 	}
@@ -72,10 +70,13 @@ func (db *database) login(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now()) })
-	dialled := func(context.Context, string, string) (net.Conn, error) { return socket, nil }
+	greeted := peeking{socket, bufio.NewReader(socket)}
+	dialled := func(context.Context, string, string) (net.Conn, error) { return greeted, nil }
 	login, err := client.ConnectWithDialer(ctx, config.network, config.address, config.user, config.password, config.database, dialled,
 		func(c *client.Conn) error {
-			c.SetTLSConfig(config.tls)
+			if !config.tlsOptional || greeted.offersTLS() {
+				c.SetTLSConfig(config.tls)
+			}
 			c.SetAttributes(map[string]string{"program_name": "rowfold"})
 			c.UnsetCapability(protocol.CLIENT_QUERY_ATTRIBUTES | protocol.CLIENT_DEPRECATE_EOF)
 			return c.SetCollation("utf8mb4_general_ci")
@@ -88,6 +89,27 @@ func (db *database) login(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	return &conn{wire: wire.New(login.Conn.Conn), id: login.GetConnectionID()}, nil
+}
+
+// peeking is a socket that can look ahead.
+type peeking struct {
+	net.Conn
+	ahead *bufio.Reader
+}
+
+func (p peeking) Read(data []byte) (int, error) { return p.ahead.Read(data) }
+
+// offersTLS looks at the server's greeting, in which the capabilities follow the version, a
+// connection's number, and a challenge.
+func (p peeking) offersTLS() bool {
+	header, err := p.ahead.Peek(packetHeader)
+	if err != nil {
+		return false
+	}
+	greeting, _ := p.ahead.Peek(packetHeader + int(binary.LittleEndian.Uint32(header)&maxPayload)) // logging in will fail too
+	_, rest, _ := bytes.Cut(greeting[packetHeader:], []byte{0})
+	const at = 4 + 8 + 1
+	return len(rest) >= at+2 && uint32(binary.LittleEndian.Uint16(rest[at:]))&protocol.CLIENT_SSL != 0
 }
 
 // refused gives the cause of a failed login, and the way out.

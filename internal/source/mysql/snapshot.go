@@ -22,6 +22,9 @@ const (
 
 func (db *database) Snapshot(ctx context.Context, s *schema.Schema, n int) (source.Snapshot, error) {
 	snapshot := new(source.Sessions[*conn])
+	if db.partial {
+		snapshot.Remarks = []string{"the account has rights on single tables, and the server hides any others from it"}
+	}
 	if err := db.share(ctx, snapshot, s, n); err != nil {
 		snapshot.Keep(0)
 		return nil, err

@@ -80,3 +80,9 @@ func charset(collation string) string {
 func isUTF8(charset string) bool {
 	return charset == "" || charset == "ascii" || strings.HasPrefix(charset, "utf8")
 }
+
+// mayLackUnicode reports whether a type's character set can hold characters that Unicode lacks.
+func mayLackUnicode(t schema.Type) bool {
+	set := charset(t.Collation)
+	return !isUTF8(set) && !strings.HasPrefix(set, "utf") && set != "ucs2" && set != "latin1"
+}

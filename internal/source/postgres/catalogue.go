@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/source"
@@ -67,6 +68,12 @@ func (db *database) Catalogue(ctx context.Context, names []string) (*schema.Sche
 	if err := c.measure(ctx, s.Tables); err != nil {
 		return nil, err
 	}
+	for _, t := range s.Tables {
+		if len(t.Columns) == 0 && t.Rows > 0 {
+			return nil, fmt.Errorf("table %s has rows but no columns; leave it out", t.Name)
+		}
+	}
+	s.Tables = slices.DeleteFunc(s.Tables, func(t *schema.Table) bool { return len(t.Columns) == 0 })
 	return s, source.Narrow(s, nil)
 }
 

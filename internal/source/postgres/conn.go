@@ -19,6 +19,7 @@ type conn struct {
 	wire      *wire.Conn
 	database  string
 	relations map[string]*relation // by table name
+	days      calendar
 }
 
 func (c *conn) Close() error {
@@ -29,10 +30,10 @@ func (c *conn) Close() error {
 // Query uses the extended protocol, which runs only one statement and lets each column have the
 // format that is cheapest for it.
 func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row.Reader, error) {
-	r := &result{wire: c.wire}
+	r := &result{wire: c.wire, days: &c.days}
 	bind := new(pgproto3.Bind)
 	for _, column := range columns {
-		f := formOf(column.Type)
+		f := formOf(column.Kind)
 		r.forms, bind.ResultFormatCodes = append(r.forms, f), append(bind.ResultFormatCodes, f.code())
 	}
 	var query []byte
@@ -63,7 +64,8 @@ var errProtocol = errors.New("the server's answer does not follow PostgreSQL's p
 type result struct {
 	wire    *wire.Conn
 	forms   []form // of each column; none to take all as text
-	failure error  // that the server has reported
+	days    *calendar
+	failure error // that the server has reported
 }
 
 // skipTo reads up to a message of the given type. It returns io.EOF, or the server's error, if the answer ends first.
@@ -139,9 +141,21 @@ func (r *result) fill(b *row.Batch) error {
 
 // appendRow turns the values of one row into canonical ones.
 func (r *result) appendRow(dst []byte) (_ []byte, err error) {
+	const short = 32
 	w := r.wire
 	data := w.Data
 	for _, f := range r.forms {
+		// Most values are short, and one move of a fixed size copies them without a call.
+		if end := len(dst); f <= asBytes && len(data) >= 4+short && cap(dst)-end > short {
+			if n := binary.BigEndian.Uint32(data); n <= short {
+				room := dst[end : end+1+short]
+				room[0] = byte(n)
+				low, high := *(*[short / 2]byte)(data[4:]), *(*[short / 2]byte)(data[4+short/2:])
+				*(*[short / 2]byte)(room[1:]), *(*[short / 2]byte)(room[1+short/2:]) = low, high
+				dst, data = dst[:end+1+int(n)], data[4+n:]
+				continue
+			}
+		}
 		if len(data) < 4 {
 			if data, err = r.more(data, 4); err != nil {
 				return dst, err
@@ -168,7 +182,7 @@ func (r *result) appendRow(dst []byte) (_ []byte, err error) {
 		}
 		if f <= asBytes {
 			dst = append(row.AppendLength(dst, n), data[:n]...)
-		} else if dst, err = f.append(dst, data[:n]); err != nil {
+		} else if dst, err = f.append(dst, data[:n], r.days); err != nil {
 			return dst, err
 		}
 		data = data[n:]

@@ -13,11 +13,14 @@ func (*conn) ComparesTuples() bool     { return true }
 
 // From leaves out the tables that inherit from a table, as each is read by itself.
 func (c *conn) From(t *schema.Table, _ []string) string {
-	name := c.Quote(t.Namespace) + "." + c.Quote(t.Relation)
 	if r := c.relations[t.Name]; r != nil && r.partitioned {
-		return name
+		return c.qualified(t)
 	}
-	return "ONLY " + name
+	return "ONLY " + c.qualified(t)
+}
+
+func (c *conn) qualified(t *schema.Table) string {
+	return c.Quote(t.Namespace) + "." + c.Quote(t.Relation)
 }
 
 func (c *conn) Select(column source.Ref) string {

@@ -29,10 +29,9 @@ func (db *database) share(ctx context.Context, snapshot *source.Sessions[*conn],
 		return err
 	}
 	first := snapshot.Open[0]
-	first.relations = db.conn.relations
-	lock := "SELECT"
+	lock := "" // an empty statement
 	if len(s.Tables) > 0 {
-		lock = "LOCK " + source.List(s.Tables, func(t *schema.Table) string { return first.From(t, nil) }) + " IN ACCESS SHARE MODE"
+		lock = "LOCK " + source.List(s.Tables, first.qualified) + " IN ACCESS SHARE MODE"
 	}
 	if err := source.Exec(ctx, first, begin, lock); err != nil {
 		return fmt.Errorf("taking a snapshot: %w", err)
@@ -52,7 +51,7 @@ func (db *database) share(ctx context.Context, snapshot *source.Sessions[*conn],
 	if err != nil {
 		return fmt.Errorf("sharing the snapshot: %w; use one worker", err)
 	}
-	if len(s.Tables) > 0 {
+	if lock != "" {
 		lock += " NOWAIT" // behind an ALTER that waits for the first session, it would wait for ever
 	}
 	return snapshot.Fill(ctx, n, func(ctx context.Context) (*conn, error) {

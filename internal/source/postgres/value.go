@@ -11,38 +11,28 @@ import (
 	"github.com/rowfold/rowfold/schema"
 )
 
-// form is how a column's values are sent. Printing a number or a date costs the server more than it
-// costs here, so all but text come in binary.
+// form is how a column's values are sent. Text, integers and decimals are canonical as the server prints
+// them, which costs it no more than their binary forms. The others are cheaper to print here.
 type form uint8
 
 const (
 	asText  form = iota // canonical as it comes
 	asBytes             // likewise
 	asBool
-	asInt
-	asUnsigned
 	asFloat
-	asNumeric
 	asDate
 	asTime
 	asTimestamp
 )
 
-func formOf(t schema.Type) form {
-	switch t.Kind {
+func formOf(kind schema.Kind) form {
+	switch kind {
 	case schema.Binary:
 		return asBytes
 	case schema.Bool:
 		return asBool
-	case schema.Int:
-		if t.Unsigned {
-			return asUnsigned
-		}
-		return asInt
 	case schema.Float:
 		return asFloat
-	case schema.Decimal:
-		return asNumeric
 	case schema.Date:
 		return asDate
 	case schema.Time:
@@ -59,16 +49,16 @@ func (f form) code() int16 { return int16(min(f, 1)) }
 const microsPerDay = int64(24 * time.Hour / time.Microsecond)
 
 // append adds a value in a binary form to a row.
-func (f form) append(dst, value []byte) ([]byte, error) {
-	if f == asNumeric {
-		return appendNumeric(dst, value)
+func (f form) append(dst, value []byte, days *calendar) ([]byte, error) {
+	if f == asDate && len(value) == 4 {
+		if text := days.known(int64(int32(binary.BigEndian.Uint32(value)))); text != nil {
+			return append(append(dst, byte(len(text))), text[:]...), nil
+		}
 	}
 	var n int64
 	switch len(value) {
 	case 1:
 		n = int64(value[0])
-	case 2:
-		n = int64(int16(binary.BigEndian.Uint16(value)))
 	case 4:
 		n = int64(int32(binary.BigEndian.Uint32(value)))
 	case 8:
@@ -79,10 +69,6 @@ func (f form) append(dst, value []byte) ([]byte, error) {
 	start := len(dst)
 	dst = append(dst, 0)
 	switch {
-	case f == asInt:
-		dst = strconv.AppendInt(dst, n, 10)
-	case f == asUnsigned:
-		dst = strconv.AppendUint(dst, uint64(uint32(n)), 10)
 	case f == asBool:
 		dst = strconv.AppendBool(dst, n != 0)
 	case f == asFloat && len(value) == 4:
@@ -96,106 +82,69 @@ func (f form) append(dst, value []byte) ([]byte, error) {
 	case f == asDate && n == math.MinInt32, n == math.MinInt64:
 		dst = append(dst, "-infinity"...)
 	case f == asDate:
-		dst = appendEra(appendDay(dst, n), n)
+		dst = appendEra(days.append(dst, n), n)
 	default:
-		days, micros := n/microsPerDay, n%microsPerDay
+		day, micros := n/microsPerDay, n%microsPerDay
 		if micros < 0 {
-			days, micros = days-1, micros+microsPerDay
+			day, micros = day-1, micros+microsPerDay
 		}
-		dst = appendEra(appendClock(append(appendDay(dst, days), ' '), uint64(micros)), days)
+		dst = appendEra(appendClock(append(days.append(dst, day), ' '), uint64(micros)), day)
 	}
 	return source.Enclose(dst, start), nil
 }
 
-// appendDay prints the date so many days after 2000-01-01.
-func appendDay(dst []byte, days int64) []byte {
-	const epoch, day = 946684800, 24 * 60 * 60
-	year, month, date := time.Unix(epoch+days*day, 0).UTC().Date()
-	if year <= 0 {
-		year = 1 - year
-	}
-	if year > 9999 {
-		dst = strconv.AppendInt(dst, int64(year/10000), 10)
-	}
-	y, m, d := uint(year)%10000, uint(month), uint(date)
-	return append(dst, digit(y/1000), digit(y/100), digit(y/10), digit(y), '-', digit(m/10), digit(m), '-', digit(d/10), digit(d))
+// calendar remembers the text of days, which count from 2000-01-01. Most tables have few of them.
+type calendar [4096]struct {
+	day  int32
+	text [len(time.DateOnly)]byte
 }
 
-func appendEra(dst []byte, days int64) []byte {
+// known returns the text of a day in the years 1 to 9999 that was printed lately, or nil.
+func (c *calendar) known(day int64) *[len(time.DateOnly)]byte {
+	if entry := &c[uint64(day)%uint64(len(c))]; int64(entry.day) == day && entry.text[0] != 0 {
+		return &entry.text
+	}
+	return nil
+}
+
+func (c *calendar) append(dst []byte, day int64) []byte {
+	if text := c.known(day); text != nil {
+		return append(dst, text[:]...)
+	}
+	const epoch, seconds = 946684800, 24 * 60 * 60
+	year, month, date := time.Unix(epoch+day*seconds, 0).UTC().Date()
+	usual := year >= 1 && year <= 9999
+	if year = max(year, 1-year); year > 9999 { // the year 0 is 1 BC
+		dst = strconv.AppendInt(dst, int64(year/10000), 10)
+	}
+	h, y, m, d := pair(year/100%100), pair(year%100), pair(int(month)), pair(date)
+	text := [...]byte{h[0], h[1], y[0], y[1], '-', m[0], m[1], '-', d[0], d[1]}
+	if entry := &c[uint64(day)%uint64(len(c))]; usual {
+		entry.day, entry.text = int32(day), text
+	}
+	return append(dst, text[:]...)
+}
+
+func appendEra(dst []byte, day int64) []byte {
 	const yearOne = -730119
-	if days < yearOne {
+	if day < yearOne {
 		return append(dst, " BC"...)
 	}
 	return dst
 }
 
 func appendClock(dst []byte, micros uint64) []byte {
-	seconds, fraction := uint(micros/1e6), uint(micros%1e6)
-	h, m, s := seconds/3600, seconds/60%60, seconds%60
-	dst = append(dst, digit(h/10), digit(h), ':', digit(m/10), digit(m), ':', digit(s/10), digit(s))
+	seconds, fraction := int(micros/1e6), micros%1e6
+	h, m, s := pair(seconds/3600), pair(seconds/60%60), pair(seconds%60)
+	dst = append(dst, h[0], h[1], ':', m[0], m[1], ':', s[0], s[1])
 	if fraction > 0 {
 		dst = append(dst, '.')
 	}
 	for ; fraction > 0; fraction = fraction % 1e5 * 10 {
-		dst = append(dst, digit(fraction/1e5))
+		dst = append(dst, '0'+byte(fraction/1e5))
 	}
 	return dst
 }
 
-// digit prints the last digit of n.
-func digit(n uint) byte { return '0' + byte(n%10) }
-
-// appendNumeric adds a numeric to a row. It comes as 16-bit fields: the number of groups of four
-// digits, the power of 10,000 of the first group, a sign, the number of fraction digits, and the groups.
-func appendNumeric(dst, value []byte) ([]byte, error) {
-	if len(value) < 8 {
-		return dst, errProtocol
-	}
-	weight, scale := int(int16(binary.BigEndian.Uint16(value[2:]))), int(binary.BigEndian.Uint16(value[6:]))
-	groups := value[8:]
-	group := func(i int) uint {
-		if uint(i) >= uint(len(groups)/2) {
-			return 0
-		}
-		return uint(binary.BigEndian.Uint16(groups[2*i:]))
-	}
-	start := len(dst)
-	dst = append(dst, 0)
-	switch value[4] {
-	case 0x40:
-		dst = append(dst, '-')
-	case 0xC0:
-		return row.AppendString(dst[:start], "NaN"), nil
-	case 0xD0:
-		return row.AppendString(dst[:start], "Infinity"), nil
-	case 0xF0:
-		return row.AppendString(dst[:start], "-Infinity"), nil
-	}
-	switch g := group(min(weight, 0)); {
-	case g >= 1000:
-		dst = append(dst, digit(g/1000), digit(g/100), digit(g/10), digit(g))
-	case g >= 100:
-		dst = append(dst, digit(g/100), digit(g/10), digit(g))
-	case g >= 10:
-		dst = append(dst, digit(g/10), digit(g))
-	default:
-		dst = append(dst, digit(g))
-	}
-	for i := 1; i <= weight; i++ {
-		g := group(i)
-		dst = append(dst, digit(g/1000), digit(g/100), digit(g/10), digit(g))
-	}
-	if scale > 0 {
-		dst = append(dst, '.')
-		end := len(dst) + scale
-		for i := weight + 1; len(dst) < end; i++ {
-			g := group(i)
-			dst = append(dst, digit(g/1000), digit(g/100), digit(g/10), digit(g))
-		}
-		dst = dst[:end]
-	}
-	if text := dst[start+1:]; len(text) > row.MaxShort {
-		return row.AppendString(dst[:start], string(text)), nil
-	}
-	return source.Enclose(dst, start), nil
-}
+// pair prints a number below 100 with two digits.
+func pair(n int) [2]byte { return [2]byte{'0' + byte(n)/10, '0' + byte(n)%10} }

@@ -1,10 +1,10 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -39,9 +39,9 @@ func dial(ctx context.Context, path, parameters string) (*conn, error) {
 	// SQLite as most programs build it takes "text" for a string where no column has that name.
 	_, quoted := db.Config(sqlite3.DBCONFIG_DQS_DDL, true)
 	_, trusted := db.Config(sqlite3.DBCONFIG_TRUSTED_SCHEMA, true)
-	if err := errors.Join(quoted, trusted, db.BusyTimeout(lockWait), fts5.Register(db), rtree.Register(db)); err != nil {
+	if err := cmp.Or(quoted, trusted, db.BusyTimeout(lockWait), fts5.Register(db), rtree.Register(db)); err != nil {
 		_ = db.Close()
-		return nil, err
+		return nil, explain(ctx, err)
 	}
 	return &conn{db}, nil
 }
@@ -138,18 +138,19 @@ func (r *reader) Close() error {
 	return nil
 }
 
-// explain adds the way out to SQLite's error.
+// explain words SQLite's error without the driver's prefixes, and adds the way out.
 func explain(ctx context.Context, err error) error {
+	message := strings.TrimPrefix(err.Error(), "sqlite3: ")
+	message = strings.TrimPrefix(strings.TrimPrefix(message, "SQL logic error: "), "constraint failed: ")
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, sqlite3.BUSY):
-		return fmt.Errorf("%w; another program is writing to the file, so try again when it has finished", err)
+		message += "; another program is writing to the file, so try again when it has finished"
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
-		return fmt.Errorf("%w; use a backup, or mend a copy with the sqlite3 command .recover", err)
+		message += "; use a backup, or mend a copy with the sqlite3 command .recover"
 	case errors.Is(err, sqlite3.READONLY), errors.Is(err, sqlite3.CANTOPEN):
-		return fmt.Errorf("%w; the file's journal needs a folder that can be written, or a recovery: copy both, "+
-			"and open the copy once with sqlite3", err)
+		message += "; copy the file and its journal to a folder that can be written, and open the copy once with sqlite3"
 	}
-	return err
+	return errors.New(message)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ncruces/go-sqlite3"
 	"golang.org/x/text/encoding/unicode"
@@ -37,33 +38,33 @@ func (db *database) build(ctx context.Context, path string) error {
 
 // run runs a script, which may touch no other file.
 func (c *conn) run(ctx context.Context, script string) error {
-	if at := strings.IndexByte(script, 0); at >= 0 {
-		return fmt.Errorf("line %d holds a zero byte; save the script as UTF-8 text", 1+strings.Count(script[:at], "\n"))
+	number := 0
+	for line := range strings.Lines(script) {
+		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return fmt.Errorf("line %d is not UTF-8 text; save the script as that", number)
+		}
 	}
 	c.db.SetInterrupt(ctx)
 	if _, err := c.db.Config(sqlite3.DBCONFIG_DQS_DML, true); err != nil {
 		return err
 	}
+	rest := script
 	err := c.db.SetAuthorizer(func(action sqlite3.AuthorizerActionCode, file, _, _, _ string) sqlite3.AuthorizerReturnCode {
-		if action == sqlite3.AUTH_ATTACH && file != "" { // VACUUM attaches a database without a name
+		// A plain VACUUM attaches a database without a name.
+		if action == sqlite3.AUTH_ATTACH && (file != "" || !strings.ContainsAny(skipComments(rest)[:1], "Vv")) {
 			return sqlite3.AUTH_DENY
 		}
 		return sqlite3.AUTH_OK
 	})
-	if err != nil {
-		return err
+	for err == nil && rest != "" {
+		var next string
+		if next, err = c.runFirst(rest); err == nil {
+			rest = next
+		}
 	}
-	for rest := script; rest != ""; {
-		next, err := c.runFirst(rest)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			line := 1 + strings.Count(script[:len(script)-len(skipComments(rest))], "\n")
-			return fmt.Errorf("line %d: %w; a .sql source must be in SQLite's dialect, so load a dump "+
-				"of MySQL or PostgreSQL into its server and give that address", line, err)
-		}
-		rest = next
+	if err != nil {
+		line := 1 + strings.Count(script[:len(script)-len(skipComments(rest))], "\n")
+		return fmt.Errorf("line %d: %w%s", line, explain(ctx, err), advice(err))
 	}
 	if !c.db.GetAutocommit() {
 		return errors.New("the script ends inside a transaction, so it may be cut short; end it with COMMIT")
@@ -86,6 +87,16 @@ func (c *conn) runFirst(script string) (rest string, err error) {
 		}
 		return script[len(window)-len(tail):], errors.Join(statement.Exec(), statement.Close())
 	}
+}
+
+func advice(err error) string {
+	switch {
+	case errors.Is(err, sqlite3.AUTH):
+		return "; a script may not open other files"
+	case errors.Is(err, sqlite3.ERROR):
+		return "; a .sql source must be in SQLite's dialect, so load a dump of MySQL or PostgreSQL into its server and give that address"
+	}
+	return ""
 }
 
 func skipComments(sql string) string {

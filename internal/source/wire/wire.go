@@ -30,6 +30,8 @@ type Conn struct {
 	ctx    context.Context // of the running query
 	stop   func() bool     // stops watching ctx; nil between queries
 	err    error
+
+	received, last int // bytes of the running query's answer: in all, and at the last read
 }
 
 // New takes over a socket on which the server is waiting for a query.
@@ -45,6 +47,7 @@ func (c *Conn) Begin(ctx context.Context, query []byte) error {
 	case c.stop != nil:
 		return errors.New("the session is still reading another query")
 	}
+	c.received = 0
 	c.ctx, c.stop = ctx, context.AfterFunc(ctx, func() { _ = c.socket.Close() })
 	if _, err := c.socket.Write(query); err != nil {
 		return c.lost(err)
@@ -69,8 +72,14 @@ func (c *Conn) Need(n int) error {
 }
 
 func (c *Conn) fill(n int) error {
+	// A server sends a long answer in small pieces. To be woken for each costs both sides more than the
+	// copying does, so a reader that has caught up lets some gather.
+	if c.received >= Size && c.last < Size/4 {
+		time.Sleep(time.Millisecond)
+	}
 	have := copy(c.buffer, c.Data)
 	got, err := io.ReadAtLeast(c.socket, c.buffer[have:], n-have)
+	c.received, c.last = c.received+got, got
 	c.Data = c.buffer[:have+got]
 	if err != nil {
 		return c.lost(err)
