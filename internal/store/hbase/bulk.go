@@ -68,7 +68,7 @@ func (l *fileLoad) try(ctx context.Context) error {
 		l.inDoubt = l.inDoubt || err != nil
 		return err
 	}
-	if region.Name != l.refuser.Name || region.Server != l.refuser.Server {
+	if !region.Same(l.refuser) {
 		l.refuser, l.refusals = region, 0
 	}
 	refusal := fmt.Errorf("the region server %s refused the file, and gives the cause only in its log, after \"Failed to complete bulk load\"; "+

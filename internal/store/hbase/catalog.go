@@ -101,7 +101,7 @@ func (c catalog) putManifest(ctx context.Context, run string, m *store.Manifest)
 	for n, chunk := range slices.Collect(slices.Chunk(data, chunkBytes)) {
 		batch.Reset()
 		batch.Add(cell.Cell{Row: []byte(manifestRow(run)), Qualifier: fmt.Appendf(nil, "%06d", n), Timestamp: 1, Value: chunk})
-		if err := c.client.Put(ctx, c.table, catalogFamily, &batch); err != nil {
+		if err := c.client.Put(ctx, c.table, catalogFamily, &batch, rpc.Logged); err != nil {
 			return err
 		}
 	}

@@ -165,7 +165,7 @@ func TestScanGoesOnInsideARow(t *testing.T) {
 func TestFailedLoadLeavesNothing(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*stage, *store.Manifest){
-		"lacks the LZO codec": func(_ *stage, m *store.Manifest) { m.Codec = "lzo" },
+		"lacks the lzo codec": func(_ *stage, m *store.Manifest) { m.Codec = "lzo" },
 		"refused the file": func(st *stage, m *store.Manifest) {
 			w, name, _ := st.Create("t", "f", 0)
 			_, _ = w.Write(make([]byte, 5000))
@@ -218,4 +218,23 @@ func TestLargeCells(t *testing.T) {
 	s = open(t, s.address, Options{})
 	check(t, page(64<<20).load(t.Context(), s, false))
 	page(64<<20).isIn(t, s)
+}
+
+// TestPutsSurviveReopening stands for a crash, which the shared servers cannot be put through: the
+// cells vanish before their flush, and the region opens elsewhere.
+func TestPutsSurviveReopening(t *testing.T) {
+	t.Parallel()
+	var net network
+	s, data := fresh(t, net.options(true)), content{"t": rows("v")}
+	operator := open(t, s.address, Options{})
+	net.on("FlushRegion", func(n int) fate {
+		if n == 1 {
+			if err := errors.Join(operator.client.Delete(t.Context(), s.table("t"), "f", []byte("050")), disturb(t.Context(), operator, "t", "0", false)); err != nil {
+				t.Error(err)
+			}
+		}
+		return delivered
+	})
+	check(t, data.load(t.Context(), s, false))
+	data.isIn(t, s)
 }

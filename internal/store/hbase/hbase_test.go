@@ -69,3 +69,28 @@ func TestPlaceAndLargeManifest(t *testing.T) {
 	}
 	data.isIn(t, s)
 }
+
+func TestPutsHoldCompactionsUntilCommit(t *testing.T) {
+	t.Parallel()
+	s := fresh(t, Options{Puts: true})
+	setting := func() string {
+		schemas, err := s.client.Tables(t.Context(), s.namespace)
+		check(t, err)
+		return schemas[slices.IndexFunc(schemas, func(schema rpc.Schema) bool { return schema.Table.Name == "t" })].Attributes["COMPACTION_ENABLED"]
+	}
+	st, err := s.Stage(t.Context(), false)
+	check(t, err)
+	data := content{"t": rows("v")}
+	m, err := data.write(st)
+	check(t, err)
+	m.Tables[0].Ranges[0].Files[0].Cells = 2 * manyCells
+	_, err = st.Load(t.Context(), m)
+	check(t, err)
+	during := setting()
+	check(t, st.Commit(t.Context()))
+	if after := setting(); during != "false" || after != "" {
+		t.Errorf("COMPACTION_ENABLED is %q during the load and %q after it", during, after)
+	}
+	data.isIn(t, s)
+	wantOnly(t, s, catalogName, "t")
+}

@@ -88,7 +88,7 @@ func (st *stage) Load(ctx context.Context, m *store.Manifest) (store.Reader, err
 	}
 	tables := st.tables(m, st.prefix)
 	err := each(ctx, atOnce, m.Tables, func(ctx context.Context, table store.Table) error {
-		return st.create(ctx, tables[table.Name], table, m.Codec, st.run)
+		return st.createTable(ctx, table, m.Codec)
 	})
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (st *stage) Load(ctx context.Context, m *store.Manifest) (store.Reader, err
 		}
 	}
 	if st.options.Puts {
-		err = each(ctx, putsAtOnce, files, st.put)
+		err = st.putAll(ctx, files)
 	} else {
 		err = each(ctx, loadsAtOnce, files, st.bulkLoad)
 	}
@@ -146,6 +146,9 @@ func (st *stage) Commit(ctx context.Context) error {
 	}
 	m, replacing := st.reader.manifest, st.prefix != ""
 	if err := st.catalog.putManifest(ctx, st.run, m); err != nil {
+		return err
+	}
+	if err := st.resumeCompactions(ctx, m); err != nil {
 		return err
 	}
 	if replacing {

@@ -1,7 +1,6 @@
 package hbase
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,13 +86,17 @@ func (s *Store) createCatalog(ctx context.Context, tables listing, run string) e
 	return nil
 }
 
-// create makes an empty table with a region for each range, and the settings that its files were written with.
-func (s *Store) create(ctx context.Context, name rpc.Table, table store.Table, codec, run string) error {
-	compression := strings.ToUpper(cmp.Or(codec, string(hfile.Snappy)))
+// schema returns a table's settings, which are those that its files were written with.
+func (st *stage) schema(table store.Table, codec string) rpc.Schema {
+	compression := strings.ToUpper(codec)
 	if hfile.Codec(codec) == hfile.Gzip {
 		compression = "GZ"
 	}
-	schema := rpc.Schema{Table: name, Attributes: rpc.Attributes{nameAttribute: table.Name, runAttribute: run}, Families: map[string]rpc.Attributes{}}
+	schema := rpc.Schema{
+		Table:      st.table(st.prefix + table.Name),
+		Attributes: rpc.Attributes{nameAttribute: table.Name, runAttribute: st.run},
+		Families:   map[string]rpc.Attributes{},
+	}
 	for _, family := range table.Families {
 		settings := rpc.Attributes{"VERSIONS": "1", "COMPRESSION": compression, "DATA_BLOCK_ENCODING": "FAST_DIFF", "BLOOMFILTER": "ROW"}
 		if family.Versioned {
@@ -102,16 +105,25 @@ func (s *Store) create(ctx context.Context, name rpc.Table, table store.Table, c
 		}
 		schema.Families[family.Name] = settings
 	}
+	return schema
+}
+
+// createTable makes an empty table with a region for each range.
+func (st *stage) createTable(ctx context.Context, table store.Table, codec string) error {
 	var splits [][]byte
 	for _, r := range table.Ranges[1:] {
 		splits = append(splits, r.Start)
 	}
-	err := s.client.CreateTable(ctx, schema, splits)
+	schema := st.schema(table, codec)
+	if st.holdsCompactions(table) {
+		schema.Attributes["COMPACTION_ENABLED"] = "false"
+	}
+	err := st.client.CreateTable(ctx, schema, splits)
 	if e, ok := errors.AsType[*rpc.Exception](err); ok && lacksCodec(e.Message) {
-		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --compression gzip, which every cluster has: %w", name, compression, err)
+		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --compression gzip, which every cluster has: %w", schema.Table, codec, err)
 	}
 	if err != nil {
-		return fmt.Errorf("creating %s: %w", name, err)
+		return fmt.Errorf("creating %s: %w", schema.Table, err)
 	}
 	return nil
 }

@@ -29,6 +29,14 @@ func (a Attributes) addTo(m message) message {
 	return m
 }
 
+func (s Schema) message() message {
+	m := s.Attributes.addTo(message{}.with(1, s.Table.message()))
+	for name, attributes := range s.Families {
+		m = m.with(3, attributes.addTo(message{}.withText(1, name)))
+	}
+	return m
+}
+
 func parseAttributes(m message) Attributes {
 	a := Attributes{}
 	for pair := range m.each(2) {
@@ -102,16 +110,17 @@ func (c *Client) Tables(ctx context.Context, namespace string) ([]Schema, error)
 
 // CreateTable makes a table and waits until it serves. The splits are ascending and not empty.
 func (c *Client) CreateTable(ctx context.Context, schema Schema, splits [][]byte) error {
-	table := schema.Attributes.addTo(message{}.with(1, schema.Table.message()))
-	for name, attributes := range schema.Families {
-		table = table.with(3, attributes.addTo(message{}.withText(1, name)))
-	}
-	body := message{}.with(1, table)
+	body := message{}.with(1, schema.message())
 	for _, split := range splits {
 		body = body.with(2, split)
 	}
 	defer c.forget(schema.Table)
 	return c.procedure(ctx, "CreateTable", body.withNonce(3))
+}
+
+// ModifyTable gives a table another schema, and waits until its regions have reopened with it.
+func (c *Client) ModifyTable(ctx context.Context, schema Schema) error {
+	return c.procedure(ctx, "ModifyTable", message{}.with(1, schema.Table.message()).with(2, schema.message()).withNonce(3))
 }
 
 // DisableTable takes a table offline, if it is not, once other procedures are done with it.

@@ -76,7 +76,7 @@ func TestLifeOfATable(t *testing.T) {
 		batch.Add(cell.Cell{Row: keys[i], Timestamp: 0, Value: []byte("old")})
 	}
 	slices.Reverse(keys)
-	check(t, user.Put(ctx, table, "f", &batch))
+	check(t, user.Put(ctx, table, "f", &batch, Unlogged))
 	readAll := func(when string) {
 		t.Helper()
 		found, err := user.Get(ctx, Get{Table: table, Families: []string{"f"}, AllVersions: true}, append(keys, []byte("none")))

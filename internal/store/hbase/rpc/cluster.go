@@ -62,8 +62,14 @@ func (c *Client) Split(ctx context.Context, region Region, row []byte) error {
 
 // Flush writes the cells that a region holds in memory to files.
 func (c *Client) Flush(ctx context.Context, region Region) error {
-	_, err := c.callAdmin(ctx, region, "FlushRegion", nil)
-	return err
+	return c.Retry(ctx, func() error {
+		// Asked for a marker in its log, a server writes one if there is nothing to flush.
+		answer, err := c.callAdmin(ctx, region, "FlushRegion", message{}.withBool(3, true))
+		if flushed, marked := answer.bool(2), answer.bool(3); err == nil && !flushed && !marked {
+			return Again(fmt.Errorf("region %s of %s is busy with another flush", region.EncodedName(), region.Table))
+		}
+		return err
+	})
 }
 
 // Compact asks for a major compaction, which rewrites a region's files on its present server. It does

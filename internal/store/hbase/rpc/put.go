@@ -17,10 +17,18 @@ const (
 	deleteMutation = 3
 )
 
+// Durability says when cells are safe from a server's crash.
+type Durability int64
+
+const (
+	Logged   Durability = 0 // once they are written
+	Unlogged Durability = 1 // once their region is flushed or closed
+)
+
 // Put writes a batch of cells, with a Put for each row. The cells carry their own timestamps, so a
 // request that is sent twice writes nothing twice.
-func (c *Client) Put(ctx context.Context, table Table, family string, batch *cell.Batch) error {
-	list := &puts{family: family, batch: batch}
+func (c *Client) Put(ctx context.Context, table Table, family string, batch *cell.Batch, durability Durability) error {
+	list := &puts{family: family, batch: batch, durability: durability}
 	for i := range batch.Refs {
 		if i == 0 || batch.Refs[i].Row != batch.Refs[i-1].Row {
 			list.starts = append(list.starts, i)
@@ -34,9 +42,10 @@ func (c *Client) Put(ctx context.Context, table Table, family string, batch *cel
 }
 
 type puts struct {
-	family string
-	batch  *cell.Batch
-	starts []int // each row's first cell, and then the end
+	family     string
+	batch      *cell.Batch
+	durability Durability
+	starts     []int // each row's first cell, and then the end
 }
 
 func (p *puts) len() int                        { return len(p.starts) - 1 }
@@ -47,7 +56,7 @@ func (p *puts) encode(i int, action message, cells []byte) (message, []byte) {
 	for n := p.starts[i]; n < p.starts[i+1]; n++ {
 		cells = appendCell(cells, p.family, p.batch.Cell(n), putType)
 	}
-	return action.with(2, mutation(p.row(i), putMutation, p.starts[i+1]-p.starts[i])), cells
+	return action.with(2, mutation(p.row(i), putMutation, p.starts[i+1]-p.starts[i]).withInt(6, int64(p.durability))), cells
 }
 
 // mutation returns a MutationProto whose cells are in the cell block.

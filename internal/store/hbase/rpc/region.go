@@ -55,6 +55,12 @@ type Region struct {
 	Start, Stop []byte
 	Server      Server
 	info        message // RegionInfo
+	opened      string  // its sequence number when it was last opened
+}
+
+// Same reports whether two look-ups found the same region, and it has stayed open on its server between them.
+func (r Region) Same(other Region) bool {
+	return r.Name == other.Name && r.Server == other.Server && r.opened == other.opened
 }
 
 // Holds reports whether the region holds a row.
@@ -198,7 +204,7 @@ func (m metaRow) region(table Table) (Region, bool) {
 		return Region{}, false
 	}
 	server := Server{Host: host, Port: port, StartCode: int64(binary.BigEndian.Uint64(startCode))}
-	return Region{Table: table, Name: m.name, Start: info.bytes(3), Stop: info.bytes(4), Server: server, info: info}, true
+	return Region{Table: table, Name: m.name, Start: info.bytes(3), Stop: info.bytes(4), Server: server, info: info, opened: string(m.columns["seqnumDuringOpen"])}, true
 }
 
 // The settled states of a table. In any other, a procedure is at work on it.
