@@ -57,8 +57,7 @@ type blockWriter struct {
 
 func (w *blockWriter) offset() int64 { return w.flushed + int64(len(w.pending)) }
 
-// write adds a block. For a data block, it helps compression to know where the cells end.
-func (w *blockWriter) write(k kind, payload []byte, cellEnds ...uint16) extent {
+func (w *blockWriter) write(k kind, payload []byte) extent {
 	offset, start := w.offset(), len(w.pending)
 	previous, ok := w.previous[k]
 	if !ok {
@@ -67,7 +66,7 @@ func (w *blockWriter) write(k kind, payload []byte, cellEnds ...uint16) extent {
 	w.previous[k] = offset
 	w.rawBytes += int64(headerSize + len(payload))
 
-	w.pending = w.append(append(w.pending, make([]byte, headerSize)...), payload, cellEnds)
+	w.pending = w.append(append(w.pending, make([]byte, headerSize)...), payload)
 	block := w.pending[start:]
 	pieces := (len(block) + checksumPiece - 1) / checksumPiece
 	header := append(block[:0], k...)

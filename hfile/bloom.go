@@ -1,9 +1,6 @@
 package hfile
 
-import (
-	"bytes"
-	"iter"
-)
+import "bytes"
 
 const (
 	bloomVersion = 3
@@ -43,17 +40,11 @@ func hashRow(row []byte) rowHash {
 	return rowHash{first, murmur(row, first)}
 }
 
-// bits yields the byte and mask of each of the row's bits in a chunk of this many bytes.
-func (h rowHash) bits(probes, size int) iter.Seq2[uint32, byte] {
-	return func(yield func(uint32, byte) bool) {
-		for i := range uint32(probes) {
-			sum := int32(h.first + i*h.step)
-			bit := uint32(max(sum, -sum)) % uint32(8*size)
-			if !yield(bit/8, 1<<(bit%8)) {
-				return
-			}
-		}
-	}
+// bit returns the byte and mask of one of the row's bits, in a chunk of this many bytes.
+func (h rowHash) bit(probe, size int) (at uint32, mask byte) {
+	sum := int32(h.first + uint32(probe)*h.step)
+	bit := uint32((sum^sum>>31)-sum>>31) % uint32(8*size) // of the absolute value
+	return bit / 8, 1 << (bit % 8)
 }
 
 // bloomWriter builds the row Bloom filter, a chunk at a time.
@@ -83,7 +74,8 @@ func (w *bloomWriter) flush() {
 	}
 	chunk := make([]byte, (len(w.open)*bloomBitsPerRow+63)/64*8)
 	for _, h := range w.open {
-		for at, mask := range h.bits(bloomProbes, len(chunk)) {
+		for probe := range bloomProbes {
+			at, mask := h.bit(probe, len(chunk))
 			chunk[at] |= mask
 		}
 	}
@@ -130,8 +122,9 @@ func (b bloom) chunkFor(row []byte) (extent, bool) {
 }
 
 func (b bloom) passes(chunk, row []byte) bool {
-	for at, mask := range hashRow(row).bits(b.probes, len(chunk)) {
-		if chunk[at]&mask == 0 {
+	h := hashRow(row)
+	for probe := range b.probes {
+		if at, mask := h.bit(probe, len(chunk)); chunk[at]&mask == 0 {
 			return false
 		}
 	}

@@ -31,16 +31,14 @@ const (
 
 // compressor compresses the payloads of one file.
 type compressor struct {
-	codec   Codec
-	gzip    *gzip.Writer
-	matcher *matcher
-	chunk   []byte
+	codec Codec
+	gzip  *gzip.Writer
 }
 
-func (c *compressor) append(dst, raw []byte, cellEnds []uint16) []byte {
+func (c *compressor) append(dst, raw []byte) []byte {
 	switch c.codec {
 	case Snappy:
-		return c.appendSnappy(dst, raw, cellEnds)
+		return appendSnappy(dst, raw)
 	case Gzip:
 		out := bytes.NewBuffer(dst)
 		if c.gzip == nil {
@@ -56,23 +54,16 @@ func (c *compressor) append(dst, raw []byte, cellEnds []uint16) []byte {
 }
 
 // appendSnappy writes Hadoop's framing: the raw length, then chunks that each follow their own length.
-func (c *compressor) appendSnappy(dst, raw []byte, cellEnds []uint16) []byte {
+func appendSnappy(dst, raw []byte) []byte {
 	dst = be.AppendUint32(dst, uint32(len(raw)))
-	if len(cellEnds) > 0 && suitsMatcher(raw, len(cellEnds)) {
-		if c.matcher == nil {
-			c.matcher = new(matcher)
-		}
-		return appendChunk(dst, c.matcher.compress(raw, cellEnds))
-	}
 	for chunk := range slices.Chunk(raw, snappyChunk) {
-		c.chunk = s2.EncodeSnappy(c.chunk[:cap(c.chunk)], chunk)
-		dst = appendChunk(dst, c.chunk)
+		room := s2.MaxEncodedLen(len(chunk))
+		at := len(dst) + 4
+		dst = slices.Grow(dst, 4+room)
+		size := len(s2.EncodeSnappy(dst[at:at+room], chunk))
+		dst = be.AppendUint32(dst, uint32(size))[:at+size]
 	}
 	return dst
-}
-
-func appendChunk(dst, chunk []byte) []byte {
-	return append(be.AppendUint32(dst, uint32(len(chunk))), chunk...)
 }
 
 // expand returns the size bytes that stored stands for, in buf if they fit, or false if it cannot.

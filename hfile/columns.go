@@ -72,7 +72,7 @@ func (e *encoder) addColumns(prefix int, columns []column, values [][]byte) (don
 	block, at := e.block[:cap(e.block)], len(e.block)
 	stamp := byte(e.last.Timestamp)
 	shared, last := shortName, -1
-	var keyBytes, valueBytes int
+	var count, keyBytes, valueBytes int
 	for ; done < len(columns); done++ {
 		c := &columns[done]
 		value := values[c.place]
@@ -99,12 +99,12 @@ func (e *encoder) addColumns(prefix int, columns []column, values [][]byte) (don
 			copy(out[head:], value)
 		}
 		at += head + len(value)
-		e.ends, keyBytes, valueBytes = append(e.ends, uint16(at)), keyBytes+keyLength, valueBytes+len(value)
+		count, keyBytes, valueBytes = count+1, keyBytes+keyLength, valueBytes+len(value)
 		shared, last = shortName, done
 	}
 	if last >= 0 {
 		e.block, e.last.Qualifier = block[:at], append(e.last.Qualifier[:prefix], columns[last].name...)
-		e.keyBytes, e.valueBytes = e.keyBytes+keyBytes, e.valueBytes+valueBytes
+		e.count, e.keyBytes, e.valueBytes = e.count+count, e.keyBytes+keyBytes, e.valueBytes+valueBytes
 	}
 	return done
 }

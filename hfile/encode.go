@@ -37,7 +37,8 @@ const (
 
 const (
 	// A data block is full at dataBlockSize bytes once encoded, or when long keys, which may encode
-	// to almost nothing, add up to dataBlockKeys.
+	// to almost nothing, add up to dataBlockKeys. With its last cell it stays, as a rule, within
+	// the 64 KiB for which Snappy is fastest.
 	dataBlockSize = 60 << 10
 	dataBlockKeys = 256 << 10
 )
@@ -49,7 +50,7 @@ type encoder struct {
 	last      cell.Cell // without its value; it outlasts the block
 
 	block                []byte
-	ends                 []uint16 // of the cells, which holds for a block that suits the matcher
+	count                int
 	keyBytes, valueBytes int
 }
 
@@ -85,7 +86,7 @@ func compare(a, b []byte) (shared, order int) {
 	return shared, len(a) - len(b)
 }
 
-func (e *encoder) cells() int { return len(e.ends) }
+func (e *encoder) cells() int { return e.count }
 
 // qualifierAt returns where the qualifier starts in the keys of a row.
 func (e *encoder) qualifierAt(row []byte) int { return keyHead + len(row) + len(e.family) }
@@ -102,7 +103,7 @@ func (e *encoder) full(c *cell.Cell) bool {
 func (e *encoder) add(c *cell.Cell, s step) {
 	keyLength := e.keyLength(c)
 	out := e.block
-	if len(e.ends) == 0 {
+	if e.count == 0 {
 		out = be.AppendUint32(be.AppendUint16(slices.Grow(out, e.blockSize+columnRoom), fastDiffID), 0)
 		out = append(appendLengths(out, 0, keyLength, len(c.Value)), 0)
 		out = appendKey(out, c.Row, e.family, c.Qualifier, c.Timestamp)
@@ -120,7 +121,7 @@ func (e *encoder) add(c *cell.Cell, s step) {
 		out = be.AppendUint64(out, uint64(c.Timestamp)<<(8*sameTime))[:len(out)+8-sameTime]
 	}
 	e.block = append(out, c.Value...)
-	e.ends, e.keyBytes, e.valueBytes = append(e.ends, uint16(len(e.block))), e.keyBytes+keyLength, e.valueBytes+len(c.Value)
+	e.count, e.keyBytes, e.valueBytes = e.count+1, e.keyBytes+keyLength, e.valueBytes+len(c.Value)
 	if s.newRow {
 		e.last.Row = append(e.last.Row[:0], c.Row...)
 	}
@@ -133,8 +134,8 @@ func appendLengths(dst []byte, flags byte, key, value int) []byte {
 
 // payload returns the finished block, which is valid until reset.
 func (e *encoder) payload() []byte {
-	be.PutUint32(e.block[2:], uint32(len(e.ends)*plainLengths+e.keyBytes+e.valueBytes))
+	be.PutUint32(e.block[2:], uint32(e.count*plainLengths+e.keyBytes+e.valueBytes))
 	return e.block
 }
 
-func (e *encoder) reset() { e.block, e.ends, e.keyBytes, e.valueBytes = e.block[:0], e.ends[:0], 0, 0 }
+func (e *encoder) reset() { e.block, e.count, e.keyBytes, e.valueBytes = e.block[:0], 0, 0, 0 }

@@ -107,7 +107,7 @@ func (w *Writer) Cells() int64 { return w.trailer[fieldCells] + int64(w.data.cel
 func (w *Writer) flushData() {
 	w.trailer[fieldCells] += int64(w.data.cells())
 	w.keyBytes, w.valueBytes = w.keyBytes+int64(w.data.keyBytes), w.valueBytes+int64(w.data.valueBytes)
-	block := w.blocks.write(encodedData, w.data.payload(), w.data.ends...)
+	block := w.blocks.write(encodedData, w.data.payload())
 	w.data.reset()
 	w.trailer[fieldFirstBlock], w.trailer[fieldLastBlock] = 0, block.offset
 	w.index.add(&w.index.leaves, entry{block, w.firstKey})
