@@ -11,13 +11,11 @@ import (
 	"github.com/rowfold/rowfold/hfile"
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/progress"
-	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/store"
 	"github.com/rowfold/rowfold/internal/store/hbase"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/internal/verify"
-	"github.com/rowfold/rowfold/schema"
 )
 
 // MigrateOptions say what to move where. Only Source must be set; it may also name a store that was
@@ -50,7 +48,7 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 	}
 	meter, stop := progress.Watch(o.Progress)
 	defer stop()
-	m := &migration{MigrateOptions: o, meter: meter, started: time.Now()}
+	m := &migration{MigrateOptions: o, meter: meter, stopwatch: stopwatch(time.Now())}
 	m.summary.Source = connect.Redact(o.Source)
 	if isStore(o.Source) {
 		return m.fromStore(ctx)
@@ -60,8 +58,8 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 
 type migration struct {
 	MigrateOptions
+	stopwatch
 	meter   *progress.Meter
-	started time.Time // of the present phase
 	summary Summary
 }
 
@@ -69,25 +67,31 @@ type migration struct {
 type builder func(store.Stage) (*store.Manifest, *fold.Layout, error)
 
 func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
-	db, err := connect.Open(ctx, m.Source)
+	db, err := openDatabase(ctx, m.Source, m.only())
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	s, err := db.Catalogue(ctx, m.only())
-	if err != nil {
-		return nil, err
-	}
-	if len(s.Tables) == 0 {
+	if len(db.schema.Tables) == 0 {
 		return nil, fmt.Errorf("%s has no table that this account can see; check the database's name and the account's rights", m.summary.Source)
 	}
-	m.Target = cmp.Or(m.Target, strings.ReplaceAll(s.Name, "/", "_")+storeSuffix)
-	return m.into(ctx, func(stage store.Stage) (*store.Manifest, *fold.Layout, error) { return m.extract(ctx, db, s, stage) })
+	m.Target = cmp.Or(m.Target, strings.ReplaceAll(db.schema.Name, "/", "_")+storeSuffix)
+	return m.into(ctx, func(stage store.Stage) (manifest *store.Manifest, layout *fold.Layout, err error) {
+		ledger := task.NewLedger(stage.Inherited())
+		source := reading{address: m.Source, tables: m.only(), retries: m.Retries, meter: m.meter}
+		err = source.run(ctx, db, func(db *database) (err error) {
+			manifest, layout, err = m.extract(ctx, db, stage, ledger)
+			m.summary.Reused = ledger.Reused()
+			return err
+		})
+		m.summary.Notes = append(source.notes, m.summary.Notes...)
+		return manifest, layout, err
+	})
 }
 
-func (m *migration) extract(ctx context.Context, db source.Database, s *schema.Schema, stage store.Stage) (*store.Manifest, *fold.Layout, error) {
-	created := time.Now().UTC()
-	snapshot, err := db.Snapshot(ctx, s, m.Workers)
+func (m *migration) extract(ctx context.Context, db *database, stage store.Stage, ledger *task.Ledger) (*store.Manifest, *fold.Layout, error) {
+	s, created := db.schema, time.Now().UTC()
+	snapshot, err := db.snapshot(ctx, m.Resources)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,10 +107,10 @@ func (m *migration) extract(ctx context.Context, db source.Database, s *schema.S
 	}
 
 	layout, codec := fold.New(s, p), cmp.Or(m.Codec, hfile.Snappy)
-	files := task.NewBuilder(layout, stage, codec)
+	files := task.NewBuilder(layout, stage, codec, ledger)
 	read, err := task.Run(ctx, snapshot, task.Job{
 		Layout: layout, Workers: m.Workers, Memory: m.Memory, RangeBytes: m.RangeBytes, Sort: m.Sort,
-		Count: !m.NoVerify, Meter: m.meter, Open: files.Open,
+		Count: !m.NoVerify, Meter: m.meter, Fixed: files.Fixed, Open: files.Open,
 	})
 	if err != nil {
 		return nil, nil, err
@@ -175,11 +179,4 @@ func (m *migration) into(ctx context.Context, build builder) (_ *Summary, err er
 	m.summary.Target, m.summary.Verified = m.Target, !m.NoVerify
 	m.summary.describe(manifest, layout)
 	return &m.summary, nil
-}
-
-// lap adds the time since the last lap to a phase.
-func (m *migration) lap(seconds *float64) {
-	now := time.Now()
-	*seconds += now.Sub(m.started).Seconds()
-	m.started = now
 }

@@ -34,12 +34,21 @@ func Open(ctx context.Context, address string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{store: s}
-	if t.reader, err = s.Open(ctx); err != nil {
+	reader, err := s.Open(ctx)
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	t, err := newTarget(s, reader)
+	if err != nil {
+		return nil, errors.Join(err, reader.Close(), s.Close())
+	}
+	return t, nil
+}
+
+func newTarget(s store.Store, reader store.Reader) (t *Target, err error) {
+	t = &Target{store: s, reader: reader}
 	if t.plan, err = t.planFor(t.Schema()); err != nil {
-		return nil, errors.Join(err, t.Close())
+		return nil, err
 	}
 	t.layout = fold.New(t.Schema(), t.plan)
 	return t, nil

@@ -16,7 +16,9 @@ type Summary struct {
 	Bytes       int64 `json:"bytes"`
 	Cells       int64 `json:"cells"`
 	StoredBytes int64 `json:"stored_bytes"`
-	Seconds     struct {
+	// Reused counts the ranges that an interrupted try had written, and that still matched the source.
+	Reused  int `json:"reused_ranges"`
+	Seconds struct {
 		Extract float64 `json:"extract"` // planning, reading, folding and writing the files
 		Load    float64 `json:"load"`    // handing the files to the store, and committing
 		Verify  float64 `json:"verify"`
@@ -54,7 +56,7 @@ func (s *Summary) describe(manifest *store.Manifest, layout *fold.Layout) {
 	entries := map[*fold.Table]int64{}
 	for _, t := range layout.Tables {
 		stored := manifest.Table(t.Name)
-		if stored == nil {
+		if stored == nil || t.Role == fold.Digests {
 			continue
 		}
 		target := TargetTable{Name: t.Name, Role: string(t.Role), Ranges: len(stored.Ranges)}

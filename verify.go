@@ -8,9 +8,10 @@ import (
 
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/progress"
-	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/task"
+	"github.com/rowfold/rowfold/internal/unfold"
 	"github.com/rowfold/rowfold/internal/verify"
+	"github.com/rowfold/rowfold/plan"
 	"github.com/rowfold/rowfold/schema"
 )
 
@@ -40,6 +41,40 @@ type Verification struct {
 	Changed int64 `json:"changed"`
 	Missing int64 `json:"missing"`
 	Extra   int64 `json:"extra"`
+	// Notes tell what was unusual.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// reporter starts the comparison's counts afresh, and returns what keeps them and tells also.
+func (v *Verification) reporter(also func(Difference)) *verify.Reporter {
+	*v = Verification{Equal: true}
+	counts := map[verify.Kind]*int64{Changed: &v.Changed, Missing: &v.Missing, Extra: &v.Extra}
+	return &verify.Reporter{Report: func(d Difference) {
+		v.Equal = false
+		*counts[d.Kind]++
+		if also != nil {
+			also(d)
+		}
+	}}
+}
+
+// fold runs a job on the source, and counts its rows.
+func (v *Verification) fold(ctx context.Context, db *database, r Resources, job task.Job) (*task.Result, error) {
+	snapshot, err := db.snapshot(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer release(ctx, snapshot)
+	job.Workers, job.Memory = r.Workers, r.Memory
+	read, err := task.Run(ctx, snapshot, job)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range db.schema.Tables {
+		v.Tables, v.Rows = v.Tables+1, v.Rows+read.Rows[t.Name].Count
+	}
+	v.Notes = snapshot.Notes()
+	return read, nil
 }
 
 // Verify compares a database with a target row by row, copies and indexes included. A difference is no
@@ -48,77 +83,86 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 	if err := o.settle(); err != nil {
 		return nil, err
 	}
-	result := &Verification{Equal: true}
-	reporter := &verify.Reporter{Report: func(d Difference) {
-		result.Equal = false
-		*map[verify.Kind]*int64{Changed: &result.Changed, Missing: &result.Missing, Extra: &result.Extra}[d.Kind]++
-		if o.Difference != nil {
-			o.Difference(d)
-		}
-	}}
 	target, err := Open(ctx, o.Target)
 	if err != nil {
 		return nil, err
 	}
 	defer target.Close()
-	db, err := connect.Open(ctx, o.Source)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	s, err := db.Catalogue(ctx, target.plan.Only)
-	if err != nil {
-		return nil, err
-	}
-	if err := sameTables(target.Schema(), s); err != nil {
-		return nil, fmt.Errorf("%w; migrate again with --replace", err)
-	}
-	s.Tables = slices.DeleteFunc(s.Tables, func(t *schema.Table) bool {
-		isNew := target.Schema().Table(t.Name) == nil
-		if isNew {
-			reporter.Report(Difference{Kind: Missing, Table: t.Name})
-		}
-		return isNew
-	})
-	p, err := target.planFor(s)
-	if err != nil {
+	meter, stop := progress.Watch(o.Progress)
+	defer stop()
+	// No source row is compared with the digests, but damage to them would stop a sync.
+	if err := unfold.Flat(ctx, target.reader, target.layout.Digests, func(*fold.Entry) error { return nil }); err != nil {
 		return nil, err
 	}
 
-	snapshot, err := db.Snapshot(ctx, s, o.Workers)
-	if err != nil {
-		return nil, err
-	}
-	defer release(ctx, snapshot)
-	meter, stop := progress.Watch(o.Progress)
-	defer stop()
-	read, err := task.Run(ctx, snapshot, task.Job{
-		Layout: fold.New(s, p), Workers: o.Workers, Memory: o.Memory, Count: true, Meter: meter,
-		Open: func(ctx context.Context, r task.Range) (task.Output, error) {
-			return verify.Compare(ctx, target.reader, r.Table, r.Keys, reporter)
-		},
+	result := new(Verification)
+	source := reading{address: o.Source, tables: target.plan.Only, retries: o.Retries, meter: meter}
+	err = source.run(ctx, nil, func(db *database) error {
+		reporter := result.reporter(o.Difference)
+		p, added, err := target.replan(db.schema)
+		if err != nil {
+			return err
+		}
+		for _, name := range added {
+			reporter.Report(Difference{Kind: Missing, Table: name})
+		}
+		_, err = result.fold(ctx, db, o.Resources, task.Job{
+			Layout: fold.New(db.schema, p), Count: true, Meter: meter,
+			Open: func(ctx context.Context, r task.Range) (task.Output, error) {
+				if r.Table.Role == fold.Digests {
+					return task.Discard{}, nil
+				}
+				return verify.Compare(ctx, target.reader, r.Table, r.Keys, reporter)
+			},
+		})
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range s.Tables {
-		result.Tables, result.Rows = result.Tables+1, result.Rows+read.Rows[t.Name].Count
-	}
+	result.Notes = append(source.notes, result.Notes...)
 	return result, nil
 }
 
-// sameTables checks that each table that was migrated still has its columns and its key.
-func sameTables(migrated, now *schema.Schema) error {
-	list := func(names []string) string { return "(" + strings.Join(names, ", ") + ")" }
-	for _, was := range migrated.Tables {
-		switch is := now.Table(was.Name); {
-		case is == nil:
-			return fmt.Errorf("the source's schema has changed: the table %s is gone", was.Name)
-		case !slices.Equal(is.ColumnNames(), was.ColumnNames()):
-			return fmt.Errorf("the source's schema has changed: %s had the columns %s, and has %s", was.Name, list(was.ColumnNames()), list(is.ColumnNames()))
-		case !slices.Equal(is.Key, was.Key):
-			return fmt.Errorf("the source's schema has changed: %s had the key %s, and has %s", was.Name, list(was.Key), list(is.Key))
+// replan binds the target's plan to the source's schema as it is now. It takes the tables that were added
+// since out of the schema, and returns their names.
+func (t *Target) replan(now *schema.Schema) (p *plan.Plan, added []string, err error) {
+	for _, was := range t.Schema().Tables {
+		if change := tableChange(was, now.Table(was.Name)); change != "" {
+			return nil, nil, schemaChanged(change)
 		}
 	}
-	return nil
+	now.Tables = slices.DeleteFunc(now.Tables, func(table *schema.Table) bool {
+		isNew := t.Schema().Table(table.Name) == nil
+		if isNew {
+			added = append(added, table.Name)
+		}
+		return isNew
+	})
+	p, err = t.planFor(now)
+	return p, added, err
+}
+
+func schemaChanged(change string) error {
+	return fmt.Errorf("the source's schema has changed: %s; migrate again with --replace", change)
+}
+
+// tableChange says how a table has changed in a way that changes its cells, if it has.
+func tableChange(was, is *schema.Table) string {
+	list := func(names []string) string { return "(" + strings.Join(names, ", ") + ")" }
+	switch {
+	case is == nil:
+		return fmt.Sprintf("the table %s is gone", was.Name)
+	case !slices.Equal(is.ColumnNames(), was.ColumnNames()):
+		return fmt.Sprintf("%s had the columns %s, and has %s", was.Name, list(was.ColumnNames()), list(is.ColumnNames()))
+	case !slices.Equal(is.Key, was.Key):
+		return fmt.Sprintf("%s had the key %s, and has %s", was.Name, list(was.Key), list(is.Key))
+	}
+	for i, old := range was.Columns {
+		// In SQLite, a column's kind also changes with its values.
+		if c := is.Columns[i]; c.Declared != old.Declared && (c.Kind != old.Kind || c.Scale != old.Scale) {
+			return fmt.Sprintf("%s.%s was %s, and is %s", was.Name, c.Name, old.Declared, c.Declared)
+		}
+	}
+	return ""
 }

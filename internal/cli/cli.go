@@ -33,6 +33,7 @@ func commands() []*cobra.Command {
 		scanCommand(),
 		unfoldCommand(),
 		verifyCommand(),
+		syncCommand(),
 		placeCommand(),
 		workloadCommand(),
 		joinCommand(),
@@ -75,7 +76,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitDone
 	case errors.Is(err, errQuiet):
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "rowfold: interrupted; nothing was left half-written")
+		fmt.Fprintln(stderr, "rowfold: interrupted")
 	case !started || errors.As(err, new(wrongCallError)):
 		fmt.Fprintf(stderr, "rowfold: %s\nRun '%s --help' for usage.\n", withoutSecrets(err, args), cmd.CommandPath())
 		return exitWrongCall

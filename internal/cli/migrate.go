@@ -49,9 +49,7 @@ default is ./DATABASE.rowfold.`,
 			if err != nil {
 				return err
 			}
-			for _, note := range summary.Notes {
-				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
-			}
+			printNotes(cmd, summary.Notes)
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), summary)
 			}
@@ -88,5 +86,8 @@ func printSummary(w io.Writer, s *rowfold.Summary) error {
 	}
 	fmt.Fprintf(table, "\n%s of %s in %s, %s.\nExtract %.2f s, load %.2f s%s.\n",
 		count(s.Rows, "row"), count(len(s.Tables), "table"), s.Target, proof, s.Seconds.Extract, s.Seconds.Load, verifying)
+	if s.Reused > 0 {
+		fmt.Fprintf(table, "Kept %s from an interrupted try.\n", count(s.Reused, "range"))
+	}
 	return table.Flush()
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 )
 
 // printJSON prints a summary as one JSON document.
@@ -14,6 +16,13 @@ func printJSON(w io.Writer, summary any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(summary)
+}
+
+// printNotes tells what was unusual, on standard error.
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+	}
 }
 
 // newTable aligns the tab-separated columns that are written to it, at Flush.

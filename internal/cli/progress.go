@@ -21,6 +21,7 @@ func addResourceFlags(cmd *cobra.Command, r *rowfold.Resources) resourceFlags {
 	r.Memory = rowfold.DefaultMemory
 	cmd.Flags().IntVarP(&r.Workers, "workers", "m", rowfold.DefaultWorkers(), "`N` tasks at once, each with one connection to the source")
 	memoryFlag(cmd, &r.Memory)
+	cmd.Flags().IntVar(&r.Retries, "retries", rowfold.DefaultRetries, "start again up to `N` times after a lost or stalled connection")
 	return resourceFlags{r}
 }
 
@@ -28,6 +29,9 @@ func addResourceFlags(cmd *cobra.Command, r *rowfold.Resources) resourceFlags {
 func (r resourceFlags) start(cmd *cobra.Command) (*display, error) {
 	if r.Workers < 1 || r.Workers > rowfold.MaxWorkers {
 		return nil, wrongCall("-m takes from 1 to %d workers, not %d", rowfold.MaxWorkers, r.Workers)
+	}
+	if r.Retries == 0 {
+		r.Retries = rowfold.NoRetries
 	}
 	holdMemory(r.Memory)
 	d := &display{w: cmd.ErrOrStderr(), logged: time.Now()}

@@ -23,37 +23,58 @@ func verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		out := cmd.OutOrStdout()
-		report := struct {
-			*rowfold.Verification
-			Differences []rowfold.Difference `json:"differences"`
-		}{Differences: []rowfold.Difference{}}
-		o.Source, o.Target = args[0], args[1]
-		o.Difference = func(d rowfold.Difference) {
-			if *asJSON {
-				report.Differences = append(report.Differences, d)
-				return
-			}
-			display.clear()
-			fmt.Fprintln(out, differenceLine(d))
-		}
-		report.Verification, err = rowfold.Verify(cmd.Context(), o)
+		list := newDifferenceList(cmd, display, *asJSON)
+		o.Source, o.Target, o.Difference = args[0], args[1], list.add
+		result, err := rowfold.Verify(cmd.Context(), o)
 		display.clear()
-		switch {
-		case err != nil:
-		case *asJSON:
-			err = printJSON(out, report)
-		case report.Equal:
-			_, err = fmt.Fprintf(out, "The target equals the source: %s of %s.\n", count(report.Rows, "row"), count(report.Tables, "table"))
-		default:
-			_, err = fmt.Fprintf(out, "The target differs from the source: %d changed, %d missing, %d extra.\n", report.Changed, report.Missing, report.Extra)
+		if err != nil {
+			return err
 		}
-		if err == nil && !report.Equal {
+		printNotes(cmd, result.Notes)
+		if *asJSON {
+			err = printJSON(cmd.OutOrStdout(), struct {
+				*rowfold.Verification
+				*differenceList
+			}{result, list})
+		} else {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), verdict(result))
+		}
+		if err == nil && !result.Equal {
 			return errQuiet
 		}
 		return err
 	}
 	return cmd
+}
+
+func verdict(v *rowfold.Verification) string {
+	if v.Equal {
+		return fmt.Sprintf("The target equals the source: %s of %s.", count(v.Rows, "row"), count(v.Tables, "table"))
+	}
+	return "The target differs from the source: " + tally(v) + "."
+}
+
+func tally(v *rowfold.Verification) string {
+	return fmt.Sprintf("%d changed, %d missing, %d extra", v.Changed, v.Missing, v.Extra)
+}
+
+// differenceList prints differences as they are found, or keeps them for a JSON summary.
+type differenceList struct {
+	Differences []rowfold.Difference `json:"differences"`
+	add         func(rowfold.Difference)
+}
+
+func newDifferenceList(cmd *cobra.Command, display *display, asJSON bool) *differenceList {
+	list := &differenceList{Differences: []rowfold.Difference{}}
+	list.add = func(d rowfold.Difference) {
+		if asJSON {
+			list.Differences = append(list.Differences, d)
+			return
+		}
+		display.clear()
+		fmt.Fprintln(cmd.OutOrStdout(), differenceLine(d))
+	}
+	return list
 }
 
 func differenceLine(d rowfold.Difference) string {

@@ -72,10 +72,7 @@ func (c *Encoder) Add(e *Entry) error {
 		return c.hold(e, values)
 	}
 
-	c.prefix = append(c.prefix[:0], m.tag...)
-	if len(e.Child) > 0 {
-		c.prefix = append(append(c.prefix, e.Child...), row.Separator)
-	}
+	c.prefix = e.appendPrefix(c.prefix[:0])
 	var err error
 	if allNull(values) {
 		err = c.file.Append(cell.Cell{Row: e.Row, Qualifier: c.prefix, Timestamp: Timestamp})
@@ -83,9 +80,18 @@ func (c *Encoder) Add(e *Entry) error {
 		err = c.file.AppendColumns(e.Row, c.prefix, Timestamp, m.qualifiers, values)
 	}
 	if err != nil && errors.Is(err, hfile.ErrOrder) {
-		return e.collision()
+		return e.Collision()
 	}
 	return err
+}
+
+// appendPrefix appends what the entry's qualifiers have before the names of its cells.
+func (e *Entry) appendPrefix(dst []byte) []byte {
+	dst = append(dst, e.Member.tag...)
+	if len(e.Child) == 0 || e.Member.Fold == plan.Versions {
+		return dst
+	}
+	return append(append(dst, e.Child...), row.Separator)
 }
 
 func allNull(values [][]byte) bool {
@@ -97,12 +103,12 @@ func allNull(values [][]byte) bool {
 	return true
 }
 
-func (e *Entry) collision() error {
+// Collision is the error for an entry that is not after the one before it.
+func (e *Entry) Collision() error {
 	return e.fail("another row has the same key once both are in UTF-8, or the source sent it out of order; make their keys differ in the source")
 }
 
-func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
-	const cellOverhead = 48 // lengths, family, qualifier and timestamp
+func (e *Entry) checkSizes(values [][]byte) error {
 	if n := max(len(e.Row), len(e.Child)); n > MaxKey {
 		return e.fail("its key in %s takes %d bytes, and the limit is %d; shorten it in the source, or leave the table or index out",
 			e.Member.Table.Name, n, MaxKey)
@@ -115,20 +121,37 @@ func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
+	const cellOverhead = 48 // lengths, family, qualifier and timestamp
+	if err := e.checkSizes(values); err != nil {
+		return err
+	}
 	if c.rowBytes += len(e.Values) + len(values)*(len(e.Row)+len(e.Child)+cellOverhead); c.rowBytes > MaxRow {
 		return e.fail("row %s of %s grows past the limit of %d GiB; set \"fold: rows\" for this table in the plan", e.Row, e.Member.Table.Name, MaxRow>>30)
 	}
 	return nil
 }
 
+// version returns the timestamp for the entry's key.
+func (e *Entry) version() (int64, error) {
+	timestamp, err := strconv.ParseInt(string(e.Child), 10, 64)
+	if err != nil || timestamp < 0 || timestamp == math.MaxInt64 {
+		return 0, e.fail("its key is not from 0 to 2^63-2, so it cannot be a cell version; set \"fold: columns\" for this table in the plan")
+	}
+	return timestamp, nil
+}
+
 // hold keeps a child back until its siblings are known.
 func (c *Encoder) hold(e *Entry, values [][]byte) error {
-	timestamp, err := strconv.ParseInt(string(values[e.Member.key.columns[0]]), 10, 64)
-	if err != nil || timestamp < 0 || timestamp == math.MaxInt64 {
-		return e.fail("its key is not from 0 to 2^63-2, so it cannot be a cell version; set \"fold: columns\" for this table in the plan")
+	timestamp, err := e.version()
+	if err != nil {
+		return err
 	}
 	if n := len(c.timestamps); n > 0 && timestamp <= c.timestamps[n-1] {
-		return e.collision()
+		return e.Collision()
 	}
 	c.versioned, c.timestamps = e.Member, append(c.timestamps, timestamp)
 	for _, column := range e.Member.byCell {
@@ -153,10 +176,7 @@ func (c *Encoder) Flush() error {
 		for i := len(c.rests) - 1; i >= 0; i-- {
 			var value []byte
 			value, c.rests[i] = c.rests[i].Cut()
-			if value == nil || onlyMarkers(value) {
-				value = append(value[:len(value):len(value)], nullVersion)
-			}
-			if err := c.file.Append(cell.Cell{Row: c.row, Qualifier: c.prefix, Timestamp: c.timestamps[i], Value: value}); err != nil {
+			if err := c.file.Append(cell.Cell{Row: c.row, Qualifier: c.prefix, Timestamp: c.timestamps[i], Value: versionValue(value)}); err != nil {
 				return err
 			}
 		}
@@ -166,7 +186,15 @@ func (c *Encoder) Flush() error {
 	return nil
 }
 
-// onlyMarkers reports whether a value is one or more NULL markers. Such a value is stored with one more.
+// versionValue returns a value as a version stores it: NULL as a marker, and markers with one more.
+func versionValue(value []byte) []byte {
+	if value == nil || onlyMarkers(value) {
+		return append(value[:len(value):len(value)], nullVersion)
+	}
+	return value
+}
+
+// onlyMarkers reports whether a value is one or more NULL markers.
 func onlyMarkers(value []byte) bool {
 	for _, c := range value {
 		if c != nullVersion {

@@ -52,7 +52,7 @@ func (e *Entry) SetSortKey(t *Table, key []byte) {
 // Boundary returns the row key at which a range may start so as to hold a sort key with its whole group.
 func (t *Table) Boundary(sortKey []byte) []byte {
 	rowKey, _, _ := bytes.Cut(sortKey, []byte{0})
-	if t.Role == Indexed {
+	if !t.HoldsRows() {
 		return rowKey
 	}
 	parts := max(len(t.Root().key.parts), 1)
@@ -66,7 +66,7 @@ func (t *Table) Boundary(sortKey []byte) []byte {
 func (e *Entry) Describe() string {
 	const longest = 80
 	m := e.Member
-	if m.Table.Role == Indexed {
+	if !m.Table.HoldsRows() {
 		return fmt.Sprintf("row key %s", e.Row)
 	}
 	names := m.Source.Key

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -110,6 +111,22 @@ func (t *Table) RowKey(values [][]byte) ([]byte, bool) {
 		k.columns = append(k.columns, i)
 	}
 	return t.rowKey(nil, &k, values)
+}
+
+// KeyValues is the inverse of RowKey for a whole key of integers and bytes, neither salted nor reversed.
+func (t *Table) KeyValues(rowKey []byte) (values row.Row, ok bool) {
+	parts := bytes.Split(rowKey, []byte{row.Separator})
+	if len(parts) != len(t.Root().key.parts) {
+		return nil, false
+	}
+	for i, p := range t.Root().key.parts {
+		value, ok := p.Value(parts[i])
+		if !ok {
+			return nil, false
+		}
+		values = row.Append(values, value)
+	}
+	return values, true
 }
 
 // Keyer finds where a member's source rows belong, if their parents exist. It serves one goroutine.

@@ -21,7 +21,9 @@ import (
 type Layout struct {
 	// Tables has the tables of the plan, and after them those that are derived from their rows.
 	Tables []*Table
-	homes  map[string]*Member
+	// Digests is the member of the last table, which has the digests of the others' runs.
+	Digests *Member
+	homes   map[string]*Member
 }
 
 // Role says what a target table is for.
@@ -32,6 +34,7 @@ const (
 	Main    Role = "table"   // a source table with its children
 	Orphans Role = "orphans" // the rows of a folded table that have no parent
 	Indexed Role = "index"
+	Digests Role = "digests"
 )
 
 // Table is a target table.
@@ -102,6 +105,7 @@ func New(s *schema.Schema, p *plan.Plan) *Layout {
 			c.index(m, x)
 		}
 	}
+	c.digests()
 	return c.Layout
 }
 
@@ -111,13 +115,16 @@ func (l *Layout) Home(table string) *Member { return l.homes[table] }
 // Root returns the member whose key is the table's row key.
 func (t *Table) Root() *Member { return t.Members[0] }
 
+// HoldsRows reports whether the table's entries are source rows, and not lines about them.
+func (t *Table) HoldsRows() bool { return t.Role == Main || t.Role == Orphans }
+
 // IsChild reports whether the member is folded under a parent.
 func (m *Member) IsChild() bool { return m.Number > 0 }
 
-// Origin names what the member's rows are counted as: a source table, or an index.
+// Origin names what the member's rows are counted as: a source table, an index or the digests.
 func (m *Member) Origin() string {
-	if m.Table.Role == Indexed {
-		return "index " + m.Table.Name
+	if !m.Table.HoldsRows() {
+		return string(m.Table.Role) + " " + m.Table.Name
 	}
 	return m.Source.Name
 }

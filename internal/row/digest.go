@@ -1,6 +1,8 @@
 package row
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math/bits"
 
@@ -20,12 +22,19 @@ func (h Hash) Times(n uint64) Hash {
 }
 
 // MarshalText writes the hash as 32 hexadecimal digits.
-func (h Hash) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%016x%016x", h.Hi, h.Lo), nil }
+func (h Hash) MarshalText() ([]byte, error) {
+	raw := xxh3.Uint128(h).Bytes()
+	return hex.AppendEncode(nil, raw[:]), nil
+}
 
 // UnmarshalText reads what MarshalText wrote.
 func (h *Hash) UnmarshalText(text []byte) error {
-	_, err := fmt.Sscanf(string(text), "%16x%16x", &h.Hi, &h.Lo)
-	return err
+	raw, err := hex.AppendDecode(nil, text)
+	if err != nil || len(raw) != 16 {
+		return fmt.Errorf("%q is no hash", text)
+	}
+	h.Hi, h.Lo = binary.BigEndian.Uint64(raw), binary.BigEndian.Uint64(raw[8:])
+	return nil
 }
 
 // Digest stands for a set of rows in any order. It is a sum, as an XOR would cancel equal rows.

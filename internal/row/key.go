@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"math/big"
 	"strconv"
 
 	"github.com/rowfold/rowfold/schema"
@@ -51,6 +52,23 @@ func (p KeyPart) Append(dst, value []byte) ([]byte, bool) {
 		return KeyPart{Kind: kind, Width: 19}.Append(append(dst, letter), append([]byte{}, value...))
 	}
 	return AppendEscaped(dst, value), true
+}
+
+// Value is the inverse of Append for an Int or Binary that is not NULL.
+func (p KeyPart) Value(part []byte) (value []byte, ok bool) {
+	if p.Kind == schema.Binary {
+		value, err := hex.AppendDecode([]byte{}, bytes.TrimPrefix(part, []byte{emptyPart}))
+		return value, err == nil
+	}
+	digits, negative := bytes.CutPrefix(part, []byte("-"))
+	n, ok := new(big.Int).SetString(string(digits), 10)
+	if !ok || p.Kind != schema.Int || len(digits) != p.Width {
+		return nil, false
+	}
+	if negative {
+		n.Sub(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(p.Width)), nil))
+	}
+	return n.Append(nil, 10), true
 }
 
 // AppendEscaped appends text with each byte up to '%' written as %XX.

@@ -4,10 +4,15 @@ package source
 
 import (
 	"context"
+	"errors"
 
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/schema"
 )
+
+// ErrInterrupted marks the loss of a snapshot, after which a new one may well succeed: a connection broke
+// or stalled, or the snapshot gave way to a change of the schema.
+var ErrInterrupted = errors.New("the reading was interrupted")
 
 // Database is an open database. Its methods are not safe for concurrent use.
 type Database interface {

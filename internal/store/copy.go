@@ -77,47 +77,61 @@ func (c rangeCopy) copyFile(ctx context.Context, from FileReader, f *File) error
 	}
 	defer in.Close()
 	buf := make([]byte, min(max(f.Bytes, 1), copySize))
-	return c.stage(ctx, f, func(w io.Writer) error {
+	return stageFile(ctx, c.to, c.table.Name, c.n, f, func(w io.Writer) error {
 		_, err := io.CopyBuffer(w, struct{ io.Reader }{in}, buf)
 		return err
 	})
 }
 
 func (c rangeCopy) scanFamily(ctx context.Context, r *Range, family string) error {
-	scanner, err := c.from.Scan(ctx, c.table.Name, family, c.keys)
+	each := func(use func(cell.Cell) error) error { return EachCell(ctx, c.from, c.table.Name, family, c.keys, use) }
+	if r.File(family) == nil {
+		errAny := errors.New("a cell")
+		if err := each(func(cell.Cell) error { return errAny }); !errors.Is(err, errAny) {
+			return err
+		}
+		r.Files = append(r.Files, File{Family: family})
+	}
+	codec := hfile.Codec(c.from.Manifest().Codec)
+	return WriteFile(ctx, c.to, c.table.Name, c.n, r.File(family), codec, func(out *hfile.Writer) error { return each(out.Append) })
+}
+
+// EachCell hands the cells of a family in a range of keys to use, one by one.
+func EachCell(ctx context.Context, r Reader, table, family string, keys KeyRange, use func(cell.Cell) error) error {
+	scanner, err := r.Scan(ctx, table, family, keys)
 	if err != nil {
 		return err
 	}
 	defer scanner.Close()
 	var batch cell.Batch
-	scanErr := scanner.Read(&batch)
-	if r.File(family) == nil {
-		if errors.Is(scanErr, io.EOF) {
-			return nil
-		}
-		r.Files = append(r.Files, File{Family: family})
-	}
-	f := r.File(family)
-	return c.stage(ctx, f, func(w io.Writer) error {
-		out := hfile.NewWriter(w, family, hfile.Options{Codec: hfile.Codec(c.from.Manifest().Codec)})
-		for ; scanErr == nil; scanErr = scanner.Read(&batch) {
-			for i := range batch.Len() {
-				if err := out.Append(batch.Cell(i)); err != nil {
-					return err
-				}
+	for err = scanner.Read(&batch); err == nil; err = scanner.Read(&batch) {
+		for i := range batch.Len() {
+			if err := use(batch.Cell(i)); err != nil {
+				return err
 			}
 		}
-		if !errors.Is(scanErr, io.EOF) {
-			return scanErr
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// WriteFile has fill add the cells of a new file of range number n, and gives f its name and sizes.
+func WriteFile(ctx context.Context, to Stage, table string, n int, f *File, codec hfile.Codec, fill func(*hfile.Writer) error) error {
+	return stageFile(ctx, to, table, n, f, func(w io.Writer) error {
+		out := hfile.NewWriter(w, f.Family, hfile.Options{Codec: codec})
+		if err := fill(out); err != nil {
+			return err
 		}
 		f.Cells = out.Cells()
 		return out.Close()
 	})
 }
 
-// stage has write fill a new file, and gives f its name and size.
-func (c rangeCopy) stage(ctx context.Context, f *File, write func(io.Writer) error) error {
-	file, name, err := c.to.Create(c.table.Name, f.Family, c.n)
+// stageFile has write fill a new file, and gives f its name and size.
+func stageFile(ctx context.Context, to Stage, table string, n int, f *File, write func(io.Writer) error) error {
+	file, name, err := to.Create(table, f.Family, n)
 	if err != nil {
 		return err
 	}

@@ -10,15 +10,28 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// An encoded manifest is one line, "rowfold manifest VERSION CHECKSUM", and then JSON. The checksum
+// A manifest or a checkpoint is one line, "rowfold KIND VERSION CHECKSUM", and then JSON. The checksum
 // covers the version too, so that damage is never taken for a newer format.
 const (
 	formatVersion = 1
-	headerFormat  = "rowfold manifest %d %016x\n"
+	headerFormat  = "rowfold %s %d %016x\n"
 )
 
-func header(version int, body []byte) []byte {
-	return fmt.Appendf(nil, headerFormat, version, xxh3.HashSeed(body, uint64(version)))
+func header(kind string, version int, body []byte) []byte {
+	return fmt.Appendf(nil, headerFormat, kind, version, xxh3.HashSeed(body, uint64(version)))
+}
+
+func seal(kind string, value any) ([]byte, error) {
+	body, err := json.Marshal(value)
+	body = append(body, '\n')
+	return append(header(kind, formatVersion, body), body...), err
+}
+
+func unseal(kind string, data []byte) (body []byte, version int, sound bool) {
+	end := bytes.IndexByte(data, '\n') + 1
+	head, body := data[:end], data[end:]
+	_, err := fmt.Sscanf(string(head), headerFormat, new(string), &version, new(uint64))
+	return body, version, err == nil && bytes.Equal(head, header(kind, version, body))
 }
 
 // Encode returns the manifest as it is stored. It refuses one that DecodeManifest would.
@@ -26,20 +39,13 @@ func (m *Manifest) Encode() ([]byte, error) {
 	if err := m.check(); err != nil {
 		return nil, fmt.Errorf("invalid manifest: %w", err)
 	}
-	body, err := json.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
-	body = append(body, '\n')
-	return append(header(formatVersion, body), body...), nil
+	return seal("manifest", m)
 }
 
 // DecodeManifest reads what Encode wrote. Its error matches ErrDamaged, unless the format is newer.
 func DecodeManifest(data []byte) (*Manifest, error) {
-	end := bytes.IndexByte(data, '\n') + 1
-	head, body := data[:end], data[end:]
-	var version int
-	if _, err := fmt.Sscanf(string(head), headerFormat, &version, new(uint64)); err != nil || !bytes.Equal(head, header(version, body)) {
+	body, version, sound := unseal("manifest", data)
+	if !sound {
 		return nil, fmt.Errorf("%w: its manifest fails its checksum; migrate again with --replace", ErrDamaged)
 	}
 	if version != formatVersion {

@@ -42,7 +42,7 @@ func TestManifestRoundTripAndDamage(t *testing.T) {
 
 func TestNewerManifest(t *testing.T) {
 	body := []byte("anything")
-	_, err := DecodeManifest(append(header(formatVersion+1, body), body...))
+	_, err := DecodeManifest(append(header("manifest", formatVersion+1, body), body...))
 	if err == nil || errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "use a newer rowfold") {
 		t.Errorf("got %v", err)
 	}
@@ -70,7 +70,7 @@ func FuzzDecodeManifest(f *testing.F) {
 	_, body, _ := bytes.Cut(encode(f, sample()), []byte("\n"))
 	f.Add(body)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		m, err := DecodeManifest(append(header(formatVersion, body), body...))
+		m, err := DecodeManifest(append(header("manifest", formatVersion, body), body...))
 		if err != nil {
 			if !errors.Is(err, ErrDamaged) {
 				t.Fatal(err)

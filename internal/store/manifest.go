@@ -17,6 +17,8 @@ type Manifest struct {
 	Tables []Table `json:"tables"`
 	// Rows holds the digest of each source table, taken before folding.
 	Rows map[string]row.Digest `json:"rows"`
+	// Unsettled lists what a sync is changing in place. Cells there may be old or new.
+	Unsettled []Stretch `json:"unsettled,omitempty"`
 }
 
 // Table is a target table. Its name and those of its families are legal in HBase and as file names.
@@ -68,4 +70,12 @@ func (t *Table) Keys(n int) KeyRange {
 		keys.Stop = t.Ranges[n+1].Start
 	}
 	return keys
+}
+
+// Entries returns the number of source rows, and of lines about them, that the store holds.
+func (m *Manifest) Entries() (n int64) {
+	for _, digest := range m.Rows {
+		n += digest.Count
+	}
+	return n
 }

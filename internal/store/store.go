@@ -24,6 +24,8 @@ type Store interface {
 	// Stage starts a new state that readers do not see until it is committed. It fails if the target
 	// exists, unless replace is set and rowfold made it.
 	Stage(ctx context.Context, replace bool) (Stage, error)
+	// Edit starts changing what was last committed.
+	Edit(ctx context.Context) (Edit, error)
 	Close() error
 }
 
@@ -32,6 +34,11 @@ type Stage interface {
 	// Create starts the HFile of one family of range number n of a table, and returns the name for
 	// File.Name. It is safe for concurrent use.
 	Create(table, family string, n int) (w io.WriteCloser, name string, err error)
+	// Checkpoint records a range whose files are closed, for the next run if this one is killed.
+	// It is safe for concurrent use.
+	Checkpoint(c Checkpoint) error
+	// Inherited returns the checkpoints of killed runs. A manifest may list their files.
+	Inherited() []Checkpoint
 	// Load takes in the closed files, which m lists, and serves them through the store's own read
 	// path. What was committed before stays as it is.
 	Load(ctx context.Context, m *Manifest) (Reader, error)
@@ -52,7 +59,10 @@ type Reader interface {
 }
 
 // KeyRange is the row keys from Start up to, but not including, Stop. An empty end is open.
-type KeyRange struct{ Start, Stop []byte }
+type KeyRange struct {
+	Start []byte `json:"start,omitempty"`
+	Stop  []byte `json:"stop,omitempty"`
+}
 
 // Row is the cells of one row, by family. A family without cells is absent.
 type Row map[string]*cell.Batch

@@ -3,8 +3,6 @@ package task
 import (
 	"context"
 	"io"
-	"slices"
-	"sync"
 
 	"github.com/rowfold/rowfold/hfile"
 	"github.com/rowfold/rowfold/internal/fold"
@@ -13,40 +11,41 @@ import (
 
 // Builder writes a job's ranges as HFiles in a store's stage.
 type Builder struct {
-	stage store.Stage
-	codec hfile.Codec
-
-	mu     sync.Mutex
-	tables []store.Table // in the order of the layout
+	*Listing
+	stage  store.Stage
+	codec  hfile.Codec
+	ledger *Ledger
 }
 
-// NewBuilder returns a Builder, whose Open is for a Job with this layout.
-func NewBuilder(layout *fold.Layout, stage store.Stage, codec hfile.Codec) *Builder {
-	b := &Builder{stage: stage, codec: codec}
-	for _, t := range layout.Tables {
-		table := store.Table{Name: t.Name}
-		for _, f := range t.Families {
-			table.Families = append(table.Families, store.Family{Name: f.Name, Versioned: f.Versioned})
-		}
-		b.tables = append(b.tables, table)
-	}
-	return b
+// NewBuilder returns a Builder, whose Open and Fixed are for a Job with this layout. It reuses the
+// ledger's ranges where their rows have not changed, and notes there those that it builds.
+func NewBuilder(layout *fold.Layout, stage store.Stage, codec hfile.Codec, ledger *Ledger) *Builder {
+	return &Builder{Listing: NewListing(layout), stage: stage, codec: codec, ledger: ledger}
 }
 
-// Open starts the files of one range.
+func (b *Builder) checkpoint(t *fold.Table) store.Checkpoint {
+	return store.Checkpoint{Table: t.Name, Layout: t.Fingerprint() + " " + string(b.codec)}
+}
+
+// Fixed returns the ranges of a table that were built before.
+func (b *Builder) Fixed(t *fold.Table) []store.KeyRange { return b.ledger.ranges(b.checkpoint(t)) }
+
+// Open starts one range.
 func (b *Builder) Open(_ context.Context, r Range) (Output, error) {
-	return &rangeFiles{Builder: b, Range: r, families: make([]*familyFile, len(r.Table.Families))}, nil
-}
-
-// Tables lists what was built, for the manifest. A table for orphans exists only if there are any.
-func (b *Builder) Tables() []store.Table {
-	return slices.DeleteFunc(b.tables, func(t store.Table) bool { return t.Ranges == nil })
+	c := b.checkpoint(r.Table)
+	c.Keys = r.Keys
+	if built, ok := b.ledger.find(c); ok {
+		return &reuse{Builder: b, Range: r, Tally: Tally{}, built: built}, nil
+	}
+	return &rangeFiles{Builder: b, Range: r, Tally: Tally{}, built: c, families: make([]*familyFile, len(r.Table.Families))}, nil
 }
 
 // rangeFiles creates each family's file at its first entry.
 type rangeFiles struct {
 	*Builder
 	Range
+	Tally
+	built    store.Checkpoint
 	families []*familyFile
 }
 
@@ -68,7 +67,6 @@ func (r *rangeFiles) Add(e *fold.Entry) (err error) {
 		f.writer = hfile.NewWriter(f, family.Name, hfile.Options{Codec: r.codec})
 		f.encoder, r.families[family.Number] = fold.NewEncoder(family, f.writer), f
 	}
-	f.Digest.Add(e.PlacedHash())
 	return f.encoder.Add(e)
 }
 
@@ -78,7 +76,6 @@ func (f *familyFile) Write(p []byte) (int, error) {
 }
 
 func (r *rangeFiles) Finish() error {
-	built := store.Range{Start: r.Keys.Start}
 	for n, f := range r.families {
 		if f == nil {
 			continue
@@ -89,30 +86,25 @@ func (r *rangeFiles) Finish() error {
 		if err := f.writer.Close(); err != nil {
 			return err
 		}
-		r.families[n], f.Cells = nil, f.writer.Cells()
+		r.families[n], f.Cells, f.Digest = nil, f.writer.Cells(), r.Tally[r.Table.Families[n]]
 		if err := f.out.Close(); err != nil {
 			return err
 		}
-		built.Files = append(built.Files, f.File)
+		r.built.Files = append(r.built.Files, f.File)
 	}
-	if r.Table.Role == fold.Orphans && r.Of == 1 && built.Files == nil {
+	r.Listing.Add(r.Range, r.built.Files)
+	// A table of one range is small, and quicker to build again than to record.
+	if r.Of == 1 || r.built.Files == nil {
 		return nil
 	}
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t := &r.tables[r.Table.Number]
-	if t.Ranges == nil {
-		t.Ranges = make([]store.Range, r.Of)
-	}
-	t.Ranges[r.Number] = built
-	return nil
+	r.ledger.add(r.built)
+	return r.stage.Checkpoint(r.built)
 }
 
 func (r *rangeFiles) Close() {
 	for _, f := range r.families {
 		if f != nil {
-			_ = f.out.Close() // the range has failed, and the stage will be aborted
+			_ = f.out.Close() // the range has failed, and the file will not be listed
 		}
 	}
 }

@@ -3,7 +3,7 @@
 // A target table takes one of two paths, which give the same entries. On the merge path, one task reads
 // a range of parents and their children in key order. On the sort path, tasks extract parts of tables
 // into a shuffle, and later tasks read it back by range. Indexes and children without a parent turn up
-// along the way, go into a second shuffle, and are read back last.
+// along the way, go into a second shuffle, and are read back next. The digests of runs go into a third.
 package task
 
 import (
@@ -36,6 +36,8 @@ type Job struct {
 	// Count checks the rows that were read against the server's own counts.
 	Count bool
 	Meter *progress.Meter
+	// Fixed, if set, returns ranges of a table that must stay as they are, ascending and apart.
+	Fixed func(t *fold.Table) []store.KeyRange
 	// Open is called, from several goroutines, for every range of every table of the layout.
 	Open func(ctx context.Context, r Range) (Output, error)
 }
@@ -50,12 +52,15 @@ type Range struct {
 
 // Output takes the entries of one range.
 type Output interface {
-	fold.Sink
-	// Finish is called after the last entry, unless the range failed.
+	fold.RunSink
+	// Finish is called after the last entry, unless the range failed. It may return ErrAgain.
 	Finish() error
 	// Close is always called, last.
 	Close()
 }
+
+// ErrAgain asks for a range to be opened and filled once more.
+var ErrAgain = errors.New("fill the range again")
 
 // Result describes the rows that were read.
 type Result struct {
@@ -70,23 +75,33 @@ type task struct {
 	run   func(context.Context, *worker) error
 }
 
+// The rounds in which tables go through a shuffle. Each feeds those after it.
+const (
+	sortRound = iota
+	derivedRound
+	digestRound
+	rounds
+)
+
+var roundOf = map[fold.Role]int{fold.Main: sortRound, fold.Orphans: derivedRound, fold.Indexed: derivedRound, fold.Digests: digestRound}
+
 type run struct {
 	Job
-	workers         []*worker
-	sorted, derived *shuffle.Shuffle
-	counts          []int64 // the server's, in the order of homes
-	homes           []*fold.Member
+	workers  []*worker
+	shuffles [rounds]*shuffle.Shuffle
+	counts   []int64 // the server's, in the order of homes
+	homes    []*fold.Member
 }
 
 // Run runs a job, and releases the snapshot as soon as all rows are read.
 func Run(ctx context.Context, snapshot source.Snapshot, job Job) (*Result, error) {
 	r := &run{Job: job}
-	sorter := func(memory int64) *shuffle.Shuffle {
-		return shuffle.New(shuffle.Options{Context: ctx, Memory: memory, Writers: job.Workers, Partitions: len(job.Layout.Tables)})
+	for round, share := range [rounds]int64{2, 5, 32} {
+		r.shuffles[round] = shuffle.New(shuffle.Options{
+			Context: ctx, Memory: job.Memory / share, Writers: job.Workers, Partitions: len(job.Layout.Tables),
+		})
+		defer r.shuffles[round].Close()
 	}
-	r.sorted, r.derived = sorter(job.Memory/2), sorter(job.Memory/5)
-	defer r.sorted.Close()
-	defer r.derived.Close()
 	for range job.Workers {
 		r.workers = append(r.workers, newWorker(r))
 	}
@@ -106,18 +121,21 @@ func Run(ctx context.Context, snapshot source.Snapshot, job Job) (*Result, error
 	if err := snapshot.Release(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.drain(ctx, "sort", r.sorted, func(w *worker) *shuffle.Writer { return w.sorted.writer }, r.sorts); err != nil {
-		return nil, err
-	}
-	isDerived := func(t *fold.Table) bool { return t.Role != fold.Main }
-	if err := r.drain(ctx, "index", r.derived, func(w *worker) *shuffle.Writer { return w.derived.writer }, isDerived); err != nil {
-		return nil, err
+	for round, phase := range [rounds]string{"sort", "index", "digest"} {
+		if err := r.drain(ctx, round, phase); err != nil {
+			return nil, err
+		}
 	}
 	return r.result()
 }
 
-// sorts reports whether a table takes the sort path.
-func (r *run) sorts(t *fold.Table) bool { return t.Role == fold.Main && (r.Sort || !mergeable(t)) }
+// merges reports whether a table takes the merge path, on which the source must understand each fixed bound.
+func (r *run) merges(t *fold.Table) bool {
+	return t.Role == fold.Main && !r.Sort && mergeable(t) && !slices.ContainsFunc(keepFixed(nil, r.fixed(t)), func(key []byte) bool {
+		_, ok := t.KeyValues(key)
+		return !ok
+	})
+}
 
 // sourceTasks cuts up all the work that needs the source. The cutting asks the source too, table by table.
 func (r *run) sourceTasks(ctx context.Context, readers []*worker) ([]task, error) {
@@ -130,7 +148,7 @@ func (r *run) sourceTasks(ctx context.Context, readers []*worker) ([]task, error
 		}
 		r.homes = append(r.homes, t.Members...)
 		cutter := r.mergeTasks
-		if r.sorts(t) {
+		if !r.merges(t) {
 			cutter = r.extractTasks
 		}
 		cutters = append(cutters, task{run: func(ctx context.Context, w *worker) (err error) {
@@ -157,11 +175,12 @@ func (r *run) sourceTasks(ctx context.Context, readers []*worker) ([]task, error
 	return tasks, nil
 }
 
-// drain closes the workers' writers of a shuffle, and hands the chosen tables in it to their outputs.
-func (r *run) drain(ctx context.Context, phase string, s *shuffle.Shuffle, writer func(*worker) *shuffle.Writer, chosen func(*fold.Table) bool) error {
+// drain closes the workers' writers of a round's shuffle, and hands the tables in it to their outputs.
+func (r *run) drain(ctx context.Context, round int, phase string) error {
+	s := r.shuffles[round]
 	var closers errgroup.Group
 	for _, w := range r.workers {
-		closers.Go(writer(w).Close)
+		closers.Go(w.shufflers[round].writer.Close)
 	}
 	if err := closers.Wait(); err != nil {
 		return err
@@ -169,7 +188,7 @@ func (r *run) drain(ctx context.Context, phase string, s *shuffle.Shuffle, write
 	var tasks []task
 	var rows int64
 	for _, t := range r.Layout.Tables {
-		if chosen(t) {
+		if roundOf[t.Role] == round && !r.merges(t) {
 			records, _ := s.Size(t.Number)
 			rows, tasks = rows+records, append(tasks, r.sortedTasks(s, t)...)
 		}
@@ -221,36 +240,4 @@ func runAll(ctx context.Context, workers []*worker, tasks []task) error {
 		})
 	}
 	return group.Wait()
-}
-
-// rangeCount says into how many ranges of equal bytes to cut some rows: enough to keep the workers
-// busy to the end, none of them tiny and none larger than a region should be.
-func (r *run) rangeCount(rows, bytes int64) int {
-	const (
-		perWorker            = 4
-		fewRows, fewBytes    = 32 << 10, 8 << 20
-		manyBytes, mostCount = 1 << 30, 100_000
-	)
-	if r.RangeBytes > 0 {
-		return int(max(1, min(bytes/r.RangeBytes+1, rows, mostCount)))
-	}
-	workers := int64(r.Workers)
-	busy := min(perWorker*workers, max(rows/fewRows, bytes/fewBytes))
-	bounded := bytes / (manyBytes * workers) * workers
-	if bounded > 0 {
-		bounded += workers
-	}
-	return int(max(1, busy, bounded))
-}
-
-// ranges makes a table's ranges from the ascending keys at which all but the first start.
-func ranges(t *fold.Table, starts [][]byte) []Range {
-	all := make([]Range, len(starts)+1)
-	for n := range all {
-		all[n] = Range{Table: t, Number: n, Of: len(all)}
-		if n > 0 {
-			all[n-1].Keys.Stop, all[n].Keys.Start = starts[n-1], starts[n-1]
-		}
-	}
-	return all
 }

@@ -33,50 +33,44 @@ func mergeable(t *fold.Table) bool {
 	return true
 }
 
-// cut is a place in the key space of a table.
-type cut struct {
-	values row.Row // of the root's key
-	key    []byte
-	bytes  int64 // from here to the next cut
-}
-
 // mergeTasks returns a task for each range of a table, cut by samples of all its members.
 func (r *run) mergeTasks(ctx context.Context, session source.Session, t *fold.Table) ([]task, error) {
 	var rows, size int64
 	for _, m := range t.Members {
 		rows, size = rows+m.Source.Rows, size+m.Source.Bytes
 	}
-	cuts, err := cutEvenly(ctx, session, t, r.rangeCount(rows, size))
+	parts, err := r.ranges(t, func() ([][]byte, error) { return cutEvenly(ctx, session, t, r.rangeCount(rows, size)) })
 	if err != nil {
 		return nil, err
 	}
-	var starts [][]byte
-	for _, c := range cuts {
-		starts = append(starts, c.key)
+	bound := func(key []byte, inclusive bool) *source.Bound {
+		if len(key) == 0 {
+			return nil
+		}
+		values, _ := t.KeyValues(key) // merges has checked the fixed keys, and the others are our own
+		return &source.Bound{Values: values, Inclusive: inclusive}
 	}
 	var tasks []task
-	for n, part := range ranges(t, starts) {
-		var from, to *source.Bound
-		if n > 0 {
-			from = &source.Bound{Values: cuts[n-1].values, Inclusive: true}
-		}
-		if n < len(cuts) {
-			to = &source.Bound{Values: cuts[n].values}
-		}
+	for _, part := range parts {
+		from, to := bound(part.Keys.Start, true), bound(part.Keys.Stop, false)
 		tasks = append(tasks, task{bytes: size / int64(part.Of), run: func(ctx context.Context, w *worker) error {
-			return w.fill(ctx, part, func(out Output) error { return w.merge(ctx, t, from, to, fold.NewPlacer(out, w)) })
+			return w.fill(ctx, part, func(out fold.Sink) error { return w.merge(ctx, t, from, to, fold.NewPlacer(out, w)) })
 		}})
 	}
 	return tasks, nil
 }
 
-// cutEvenly returns at most n-1 ascending cuts with about equal bytes between them.
-func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int) ([]cut, error) {
+// cutEvenly returns at most n-1 ascending row keys with about equal bytes between them.
+func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int) ([][]byte, error) {
 	const pointsPerRange = 16
 	if n < 2 {
 		return nil, nil
 	}
-	var points []cut
+	type point struct {
+		key   []byte
+		bytes int64 // from here to the next point
+	}
+	var points []point
 	var total int64
 	for _, m := range t.Members {
 		sample, err := session.Sample(ctx, m.Source, m.Source.Key[:len(t.Root().Source.Key)], n*pointsPerRange)
@@ -84,18 +78,18 @@ func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int
 			return nil, err
 		}
 		for _, p := range sample {
-			if key, fits := t.RowKey(p.Values.Values()); fits {
+			if key, fits := t.RowKey(p.Values.Values()); fits && !p.Values.HasNull() {
 				size := p.Rows * max(m.Source.Bytes/max(m.Source.Rows, 1), 1)
-				points, total = append(points, cut{p.Values, key, size}), total+size
+				points, total = append(points, point{key, size}), total+size
 			}
 		}
 	}
-	slices.SortFunc(points, func(a, b cut) int { return bytes.Compare(a.key, b.key) })
-	var cuts []cut
+	slices.SortFunc(points, func(a, b point) int { return bytes.Compare(a.key, b.key) })
+	var cuts [][]byte
 	var before int64
 	for i, p := range points {
 		if i > 0 && before >= total/int64(n)*int64(len(cuts)+1) && len(cuts) < n-1 && !bytes.Equal(p.key, points[i-1].key) {
-			cuts = append(cuts, p)
+			cuts = append(cuts, p.key)
 		}
 		before += p.bytes
 	}

@@ -3,7 +3,6 @@ package task
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/source"
@@ -22,7 +21,7 @@ func (r *run) extractTasks(ctx context.Context, session source.Session, t *fold.
 			q := m.Query()
 			q.Part = part
 			tasks = append(tasks, task{bytes: m.Source.Bytes / int64(len(parts)), run: func(ctx context.Context, w *worker) error {
-				return w.read(ctx, m, q, w.sorted.Add)
+				return w.read(ctx, m, q, w.shufflers[sortRound].Add)
 			}})
 		}
 	}
@@ -32,25 +31,27 @@ func (r *run) extractTasks(ctx context.Context, session source.Session, t *fold.
 // sortedTasks returns the tasks that read a table back from a shuffle, one for each range.
 func (r *run) sortedTasks(s *shuffle.Shuffle, t *fold.Table) []task {
 	rows, size := s.Size(t.Number)
-	starts := t.Buckets()
-	if n := r.rangeCount(rows, size); n > len(starts)+1 {
-		starts = nil
-		for _, split := range s.Splits(t.Number, n) {
-			starts = append(starts, bytes.Clone(t.Boundary(split)))
+	parts, _ := r.ranges(t, func() ([][]byte, error) { // it cannot fail
+		starts := t.Buckets()
+		if n := r.rangeCount(rows, size); n > len(starts)+1 && t.Role != fold.Digests {
+			starts = nil
+			for _, split := range s.Splits(t.Number, n) {
+				starts = append(starts, bytes.Clone(t.Boundary(split)))
+			}
 		}
-		starts = slices.CompactFunc(starts, bytes.Equal)
-	}
+		return starts, nil
+	})
 	var tasks []task
-	for _, part := range ranges(t, starts) {
+	for _, part := range parts {
 		tasks = append(tasks, task{bytes: size / int64(part.Of), run: func(ctx context.Context, w *worker) error {
-			return w.fill(ctx, part, func(out Output) error { return w.readSorted(ctx, s, part, out) })
+			return w.fill(ctx, part, func(out fold.Sink) error { return w.readSorted(ctx, s, part, out) })
 		}})
 	}
 	return tasks
 }
 
 // readSorted is the reduce side of a repartition join: each parent comes first in its group.
-func (w *worker) readSorted(ctx context.Context, s *shuffle.Shuffle, r Range, out Output) error {
+func (w *worker) readSorted(ctx context.Context, s *shuffle.Shuffle, r Range, out fold.Sink) error {
 	const stride = 1024 // entries between looks at the context
 	records := s.Read(r.Table.Number, r.Keys.Start, r.Keys.Stop)
 	defer records.Close()

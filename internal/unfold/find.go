@@ -56,7 +56,7 @@ func ByIndex(ctx context.Context, r store.Reader, x *fold.Index, values [][]byte
 		return nil
 	}
 	if !whole {
-		return scanMember(ctx, r, x.Member, Under(prefix), follow)
+		return Member(ctx, r, x.Member, Under(prefix), follow)
 	}
 	_, err := at(ctx, r, &fold.Entry{Member: x.Member, Row: prefix}, follow)
 	return err

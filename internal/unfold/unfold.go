@@ -63,13 +63,14 @@ func (p *Peeker) Take() { p.peeked = false }
 
 // Flat visits all rows of a source table, without their children, wherever they are stored.
 func Flat(ctx context.Context, r store.Reader, m *fold.Member, visit Visit) error {
-	if err := scanMember(ctx, r, m, store.KeyRange{}, visit); err != nil || m.Orphans == nil {
+	if err := Member(ctx, r, m, store.KeyRange{}, visit); err != nil || m.Orphans == nil {
 		return err
 	}
-	return scanMember(ctx, r, m.Orphans, store.KeyRange{}, visit)
+	return Member(ctx, r, m.Orphans, store.KeyRange{}, visit)
 }
 
-func scanMember(ctx context.Context, r store.Reader, m *fold.Member, keys store.KeyRange, visit Visit) error {
+// Member visits the entries of one member in a range of keys.
+func Member(ctx context.Context, r store.Reader, m *fold.Member, keys store.KeyRange, visit Visit) error {
 	decoder, err := Open(ctx, r, m.Family, keys)
 	if err != nil {
 		return err

@@ -3,8 +3,6 @@ package verify
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"sync"
 
 	"github.com/rowfold/rowfold/cell"
 	"github.com/rowfold/rowfold/internal/fold"
@@ -12,115 +10,104 @@ import (
 	"github.com/rowfold/rowfold/internal/unfold"
 )
 
-// Kind says how the target differs from the source.
-type Kind string
-
-// The kinds of difference.
-const (
-	Changed Kind = "changed"
-	Missing Kind = "missing" // in the source only
-	Extra   Kind = "extra"   // in the target only
-)
-
-// Difference is a row, a line of an index, a cell or a whole table in which source and target differ.
-type Difference struct {
-	Kind  Kind   `json:"kind"`
-	Table string `json:"table"`
-	// Index names the index, if the difference is in one.
-	Index string `json:"index,omitempty"`
-	// Key names the row, as in "id = 5". It is empty for a whole table.
-	Key string `json:"key,omitempty"`
-	// Row is the row key in the target.
-	Row string `json:"row,omitempty"`
-	// Columns are those that changed.
-	Columns []string `json:"columns,omitempty"`
+// Observer is told how a store differs from its source.
+type Observer interface {
+	// Differ takes the two entries at one place. One is nil if there is none.
+	Differ(stored, source *fold.Entry) error
+	// Stray takes a stored cell that the layout has no place for.
+	Stray(f *fold.Family, c cell.Cell) error
 }
 
-// Reporter hands differences to a function, one at a time.
-type Reporter struct {
-	mu     sync.Mutex
-	Report func(Difference)
+// Merge compares the source's entries for a family with those that a store holds.
+type Merge struct {
+	family   *fold.Family
+	stored   unfold.Peeker
+	observer Observer
 }
 
-func (r *Reporter) report(kind Kind, e *fold.Entry, columns []string) {
-	d := Difference{Kind: kind, Table: e.Member.Source.Name, Key: e.Describe(), Row: string(e.Row), Columns: columns}
-	if t := e.Member.Table; t.Role == fold.Indexed {
-		d.Index = t.Name
+// NewMerge starts comparing a range of keys. The Merge must be closed.
+func NewMerge(ctx context.Context, r store.Reader, f *fold.Family, keys store.KeyRange, observer Observer) (*Merge, error) {
+	decoder, err := unfold.Open(ctx, r, f, keys)
+	if err != nil {
+		return nil, err
 	}
-	r.send(d)
+	decoder.Stray = func(c cell.Cell) error { return observer.Stray(f, c) }
+	return &Merge{family: f, stored: unfold.Peeker{Decoder: decoder}, observer: observer}, nil
 }
 
-func (r *Reporter) send(d Difference) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.Report(d)
+// Add takes the source's next entry.
+func (m *Merge) Add(e *fold.Entry) error {
+	for {
+		stored, err := m.stored.Peek()
+		if err != nil {
+			return err
+		}
+		order := 1
+		if stored != nil {
+			order = fold.Compare(stored, e)
+		}
+		if order > 0 {
+			return m.observer.Differ(nil, e)
+		}
+		m.stored.Take()
+		switch {
+		case order < 0:
+			if err := m.observer.Differ(stored, nil); err != nil {
+				return err
+			}
+		case bytes.Equal(stored.Values, e.Values):
+			return nil
+		default:
+			return m.observer.Differ(stored, e)
+		}
+	}
 }
 
-// Comparison merges the source's entries for one range with those that a store holds there.
-type Comparison struct {
-	reporter *Reporter
-	stored   []*unfold.Peeker // by family
+// Finish takes what is stored after the source's last entry, up to the end of a range.
+func (m *Merge) Finish(keys store.KeyRange) error {
+	for {
+		stored, err := m.stored.Peek()
+		if stored == nil || !keys.After(stored.Row) {
+			return err
+		}
+		m.stored.Take()
+		if err := m.observer.Differ(stored, nil); err != nil {
+			return err
+		}
+	}
 }
+
+// Close ends the scan.
+func (m *Merge) Close() { _ = m.stored.Close() } // all was read, or an error is on its way
+
+// Comparison compares all families of one range. It is a task.Output.
+type Comparison struct{ families []*Merge }
 
 // Compare starts the comparison of one range.
-func Compare(ctx context.Context, r store.Reader, t *fold.Table, keys store.KeyRange, reporter *Reporter) (*Comparison, error) {
-	c := &Comparison{reporter: reporter}
+func Compare(ctx context.Context, r store.Reader, t *fold.Table, keys store.KeyRange, observer Observer) (*Comparison, error) {
+	c := &Comparison{}
 	for _, f := range t.Families {
-		decoder, err := unfold.Open(ctx, r, f, keys)
+		m, err := NewMerge(ctx, r, f, keys, observer)
 		if err != nil {
 			c.Close()
 			return nil, err
 		}
-		decoder.Stray = func(stray cell.Cell) error {
-			key := fmt.Sprintf("cell %s:%q", f.Name, stray.Qualifier)
-			reporter.send(Difference{Kind: Extra, Table: t.Root().Source.Name, Key: key, Row: string(stray.Row)})
-			return nil
-		}
-		c.stored = append(c.stored, &unfold.Peeker{Decoder: decoder})
+		c.families = append(c.families, m)
 	}
 	return c, nil
 }
 
 // Add takes the source's next entry.
-func (c *Comparison) Add(e *fold.Entry) error {
-	stored := c.stored[e.Member.Family.Number]
-	for {
-		old, err := stored.Peek()
-		if err != nil {
-			return err
-		}
-		order := 1
-		if old != nil {
-			order = fold.Compare(old, e)
-		}
-		if order > 0 {
-			c.reporter.report(Missing, e, nil)
-			return nil
-		}
-		stored.Take()
-		if order == 0 {
-			if !bytes.Equal(old.Values, e.Values) {
-				c.reporter.report(Changed, e, changedColumns(old, e))
-			}
-			return nil
-		}
-		c.reporter.report(Extra, old, nil)
-	}
-}
+func (c *Comparison) Add(e *fold.Entry) error { return c.families[e.Member.Family.Number].Add(e) }
 
-// Finish reports what the store holds after the source's last entries.
+// EndRun does nothing, as every row is compared.
+func (c *Comparison) EndRun(fold.Run) error { return nil }
+
+// Finish takes what the store holds after the source's last entries.
 func (c *Comparison) Finish() error {
-	for _, stored := range c.stored {
-		for {
-			old, err := stored.Peek()
-			if err != nil {
-				return err
-			}
-			if old == nil {
-				break
-			}
-			stored.Take()
-			c.reporter.report(Extra, old, nil)
+	for _, m := range c.families {
+		if err := m.Finish(store.KeyRange{}); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -128,18 +115,7 @@ func (c *Comparison) Finish() error {
 
 // Close ends the scans.
 func (c *Comparison) Close() {
-	for _, stored := range c.stored {
-		_ = stored.Close() // all was read, or an error is on its way
+	for _, m := range c.families {
+		m.Close()
 	}
-}
-
-func changedColumns(a, b *fold.Entry) []string {
-	var names []string
-	old := a.Values.Values()
-	for i, value := range b.Values.Values() {
-		if !bytes.Equal(value, old[i]) || (value == nil) != (old[i] == nil) {
-			names = append(names, b.Member.ColumnName(i))
-		}
-	}
-	return names
 }

@@ -21,11 +21,7 @@ import (
 // digest that it was written with, and each source table the one that was taken before folding.
 func ReadBack(ctx context.Context, r store.Reader, layout *fold.Layout, workers int, meter *progress.Meter) error {
 	manifest := r.Manifest()
-	var total int64
-	for _, digest := range manifest.Rows {
-		total += digest.Count
-	}
-	meter.Begin("verify", total)
+	meter.Begin("verify", manifest.Entries())
 
 	var mu sync.Mutex
 	found := map[string]row.Digest{}

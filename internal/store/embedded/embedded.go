@@ -2,6 +2,7 @@
 //
 //	rowfold.manifest                 what was last committed
 //	rowfold.RUN.staging              a run's claim on the folder, which becomes its manifest
+//	rowfold.RUN.N.checkpoint         a finished range of a run that has not ended
 //	TABLE/FAMILY/RANGE-RUN.hfile     never changed, and never named alike by two runs
 package embedded
 

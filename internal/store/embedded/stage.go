@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +27,9 @@ type stage struct {
 	syncs  errgroup.Group
 	turns  chan struct{}
 
+	inherited   []store.Checkpoint
+	checkpoints atomic.Int64
+
 	mutex   sync.Mutex
 	writing map[*stagedFile]bool
 	dirs    map[string]bool // that hold staged files
@@ -40,7 +44,7 @@ func (f *folder) Stage(ctx context.Context, replace bool) (store.Stage, error) {
 	s := &stage{claim: c, turns: make(chan struct{}, parallelSyncs), writing: map[*stagedFile]bool{}, dirs: map[string]bool{}}
 	// The claim must outlive a power cut if any staged file does, as it marks the folder as ours.
 	s.inBackground(f.files.SyncDir, f.dir)
-	if err := s.clear(func(string) bool { return true }); err != nil {
+	if err := s.inherit(); err != nil {
 		return nil, errors.Join(err, s.Abort())
 	}
 	return s, nil
@@ -138,6 +142,11 @@ func (s *stage) Commit(ctx context.Context) error {
 		return err
 	}
 	s.dirs[s.dir] = true
+	for _, c := range s.inherited {
+		for _, f := range c.Files {
+			s.dirs[s.path(c.Table, f.Family)], s.dirs[s.path(c.Table)] = true, true
+		}
+	}
 	for _, dir := range s.made {
 		s.dirs[path.Dir(dir)] = true
 	}
@@ -145,8 +154,9 @@ func (s *stage) Commit(ctx context.Context) error {
 		s.inBackground(s.files.SyncDir, dir)
 	}
 	// They are listed while the claim stands, so that none is a later run's.
-	old, err := s.unlisted(s.loaded, func(string) bool { return true })
-	if err := errors.Join(err, s.syncs.Wait(), context.Cause(ctx)); err != nil {
+	synced := s.syncs.Wait()
+	old, err := s.unlisted(s.loaded, everyRun)
+	if err := errors.Join(err, synced, context.Cause(ctx)); err != nil {
 		return err
 	}
 	if err := s.publish(manifest); err != nil {
@@ -172,7 +182,8 @@ func (s *stage) Abort() error {
 		_ = file.Writer.Close() // what it holds is not wanted
 	}
 	clear(s.writing)
-	if err := s.clear(func(run string) bool { return run == s.run }); err != nil {
+	_ = s.syncs.Wait() // a checkpoint may be on its way
+	if err := s.clear(s.owns, nil); err != nil {
 		// The claim stays, which tells the next run that the files are ours to clear.
 		s.release()
 		return errors.Join(fmt.Errorf("staged files are left in %s: %w", s.folder, err), s.closeFile())

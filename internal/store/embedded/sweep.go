@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/store"
@@ -12,9 +13,9 @@ import (
 // leftovers is what may go from a store's folder: files, and folders if they are then empty.
 type leftovers struct{ files, dirs []string }
 
-// clear removes the files of some runs, except those that are committed. That includes this run's
+// clear removes the files of some runs, except those that are kept or committed. That includes this run's
 // own, after a commit that took effect although its reply was lost.
-func (s *stage) clear(ofRun func(run string) bool) error {
+func (s *stage) clear(ofRun func(run string) bool, kept []string) error {
 	committed := new(store.Manifest)
 	if data, err := s.readManifest(); err == nil {
 		if committed, err = store.DecodeManifest(data); err != nil {
@@ -28,6 +29,11 @@ func (s *stage) clear(ofRun func(run string) bool) error {
 	if err != nil {
 		return err
 	}
+	slices.Sort(kept)
+	found.files = slices.DeleteFunc(found.files, func(name string) bool {
+		_, keep := slices.BinarySearch(kept, name)
+		return keep
+	})
 	return s.remove(found)
 }
 
@@ -37,7 +43,7 @@ func (f *folder) listed(m *store.Manifest) map[string]store.File {
 	for _, t := range m.Tables {
 		for _, r := range t.Ranges {
 			for _, file := range r.Files {
-				files[f.path(t.Name, file.Family, file.Name)] = file
+				files[f.locate(t.Name, file)] = file
 			}
 		}
 	}
@@ -66,6 +72,8 @@ func (f *folder) unlisted(m *store.Manifest, ofRun func(run string) bool) (found
 					found.dirs = append(found.dirs, name)
 				}
 			} else if run := runOf(entry.Name()); depth == familyDepth && run != "" && ofRun(run) && !needed[strings.ToLower(name)] {
+				found.files = append(found.files, name)
+			} else if run := checkpointRun(entry.Name()); depth == 0 && run != "" && ofRun(run) {
 				found.files = append(found.files, name)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/rowfold/rowfold/cell"
@@ -30,15 +31,19 @@ type state struct {
 	Revision int64 `json:"revision"`
 	// Manifest is the run whose data is committed.
 	Manifest string `json:"manifest,omitempty"`
+	// Edition names that run's manifest, once a sync has changed it.
+	Edition string `json:"edition,omitempty"`
 	// Swapping is set while that run's snapshots take the place of the old tables.
 	Swapping bool `json:"swapping,omitempty"`
 	// Owner is the process that holds the lock.
 	Owner string `json:"owner,omitempty"`
 
-	// What is yet to be settled: a run, its bulk load token, and the run that it has replaced.
+	// What is yet to be settled: a run, and the run that it has replaced.
 	Run      string `json:"run,omitempty"`
-	Token    string `json:"token,omitempty"`
 	Replaced string `json:"replaced,omitempty"`
+	// Where staged files are: under a bulk load token, or in the local folder that a run has made for Puts.
+	Token string `json:"token,omitempty"`
+	Local string `json:"local,omitempty"`
 
 	stored []byte
 }
@@ -82,17 +87,17 @@ func (c catalog) write(ctx context.Context, next state) (bool, error) {
 	return c.client.PutIf(ctx, c.table, catalogFamily, put, next.stored)
 }
 
-func manifestRow(run string) string { return "manifest#" + run }
+func (s state) manifestRow() string { return "manifest#" + s.Manifest + "#" + s.Edition }
 
-func (c catalog) manifest(ctx context.Context, run string) (*store.Manifest, error) {
-	data, err := c.row(ctx, manifestRow(run))
+func (c catalog) manifest(ctx context.Context, of state) (*store.Manifest, error) {
+	data, err := c.row(ctx, of.manifestRow())
 	if err != nil {
 		return nil, err
 	}
 	return store.DecodeManifest(data)
 }
 
-func (c catalog) putManifest(ctx context.Context, run string, m *store.Manifest) error {
+func (c catalog) putManifest(ctx context.Context, of state, m *store.Manifest) error {
 	data, err := m.Encode()
 	if err != nil {
 		return err
@@ -100,7 +105,7 @@ func (c catalog) putManifest(ctx context.Context, run string, m *store.Manifest)
 	var batch cell.Batch
 	for n, chunk := range slices.Collect(slices.Chunk(data, chunkBytes)) {
 		batch.Reset()
-		batch.Add(cell.Cell{Row: []byte(manifestRow(run)), Qualifier: fmt.Appendf(nil, "%06d", n), Timestamp: 1, Value: chunk})
+		batch.Add(cell.Cell{Row: []byte(of.manifestRow()), Qualifier: fmt.Appendf(nil, "%06d", n), Timestamp: 1, Value: chunk})
 		if err := c.client.Put(ctx, c.table, catalogFamily, &batch, rpc.Logged); err != nil {
 			return err
 		}
@@ -108,6 +113,24 @@ func (c catalog) putManifest(ctx context.Context, run string, m *store.Manifest)
 	return nil
 }
 
-func (c catalog) deleteManifest(ctx context.Context, run string) error {
-	return c.client.Delete(ctx, c.table, catalogFamily, []byte(manifestRow(run)))
+// deleteManifests removes all editions of a run's manifest, except that of a state.
+func (c catalog) deleteManifests(ctx context.Context, run string, except state) error {
+	first := state{Manifest: run}.manifestRow()
+	scanner := c.client.Scan(ctx, rpc.Scan{Table: c.table, Family: catalogFamily, Start: []byte(first), Stop: []byte(first + "~")})
+	defer scanner.Close()
+	var batch cell.Batch
+	for {
+		if err := scanner.Read(&batch); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range batch.Len() {
+			if row := batch.Cell(i).Row; string(row) != except.manifestRow() {
+				if err := c.client.Delete(ctx, c.table, catalogFamily, row); err != nil {
+					return err
+				}
+			}
+		}
+	}
 }

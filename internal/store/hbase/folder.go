@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -24,7 +26,10 @@ type folder struct {
 	fs    fsys.FS
 	dir   string
 	token string
+	run   string
 	files atomic.Int64
+
+	inherited []store.Checkpoint
 }
 
 // file is a staged HFile and the place of its cells.
@@ -40,11 +45,26 @@ func localFolder(run string) string {
 	return filepath.Join(os.TempDir(), "rowfold-puts-"+url.QueryEscape(run))
 }
 
-func openFolder(ctx context.Context, run, token string) (*folder, error) {
-	if token == "" {
-		dir := localFolder(run)
-		return &folder{fs: fsys.Local(), dir: dir}, os.Mkdir(dir, 0o700)
+// openFolder opens for a run the folder that a state names, with the checkpoints that are in it.
+func openFolder(ctx context.Context, run string, at state) (f *folder, err error) {
+	if at.Token != "" {
+		f, err = openToken(ctx, at.Token)
+	} else {
+		f = &folder{fs: fsys.Local(), dir: localFolder(at.Local)}
+		err = os.MkdirAll(f.dir, 0o700)
 	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := store.ReadCheckpoints(f.fs, f.dir, f.locate)
+	if err != nil {
+		return nil, errors.Join(err, f.fs.Close())
+	}
+	f.run, f.inherited = run, slices.Collect(maps.Values(found))
+	return f, nil
+}
+
+func openToken(ctx context.Context, token string) (*folder, error) {
 	address := token
 	if !strings.Contains(token, "://") { // Hadoop writes file:/PATH
 		address = strings.Replace(token, ":/", ":///", 1)
@@ -67,9 +87,13 @@ func (f *folder) close() {
 	_ = f.fs.Close()
 }
 
-// create starts a file. The plus sign keeps its name apart from the folders that servers make here for families.
+// newName names a file. The plus sign keeps it apart from the folders that servers make here for families.
+func (f *folder) newName() string { return fmt.Sprintf("%06d+%s", f.files.Add(1), f.run) }
+
+func (f *folder) locate(_ string, file store.File) string { return f.path(file.Name) }
+
 func (f *folder) create() (io.WriteCloser, string, error) {
-	name := fmt.Sprintf("%06d+hfile", f.files.Add(1))
+	name := f.newName()
 	w, err := f.fs.Create(f.path(name))
 	return w, name, err
 }

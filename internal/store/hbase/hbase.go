@@ -91,7 +91,7 @@ func (s *Store) Open(ctx context.Context) (store.Reader, error) {
 	case now.Manifest == "":
 		return nil, fmt.Errorf("%w at %s: rowfold has loaded nothing into this namespace", store.ErrNotFound, s.address)
 	}
-	m, err := s.catalog.manifest(ctx, now.Manifest)
+	m, err := s.catalog.manifest(ctx, now)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.address, err)
 	}

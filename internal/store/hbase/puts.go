@@ -80,20 +80,12 @@ func (st *stage) regionsOf(ctx context.Context, f file) ([]rpc.Region, error) {
 // sendFile sends a file's cells as batches of Puts.
 func (st *stage) sendFile(ctx context.Context, f file, durability rpc.Durability) error {
 	var batch cell.Batch
-	send := func() error {
-		defer batch.Reset()
-		err := st.client.Put(ctx, f.table, f.family, &batch, durability)
-		if e, ok := errors.AsType[*rpc.Exception](err); ok && (e.Class == "RequestTooBigException" || strings.Contains(e.Message, "exceeds limit")) {
-			return tooLarge(f, &batch)
-		}
-		return err
-	}
 	err := st.folder.read(f.name, func(block *cell.Batch, _ hfile.Codec) error {
 		for i := range block.Len() {
-			if batch.Add(block.Cell(i)); len(batch.Data) < putBytes && batch.Len() < putCells {
+			if batch.Add(block.Cell(i)); !isFull(&batch) {
 				continue
 			}
-			if err := send(); err != nil {
+			if err := st.putBatch(ctx, f, &batch, durability); err != nil {
 				return err
 			}
 		}
@@ -102,7 +94,19 @@ func (st *stage) sendFile(ctx context.Context, f file, durability rpc.Durability
 	if err != nil {
 		return err
 	}
-	return send()
+	return st.putBatch(ctx, f, &batch, durability)
+}
+
+func isFull(batch *cell.Batch) bool { return len(batch.Data) >= putBytes || batch.Len() >= putCells }
+
+// putBatch sends a batch, and empties it.
+func (s *Store) putBatch(ctx context.Context, f file, batch *cell.Batch, durability rpc.Durability) error {
+	defer batch.Reset()
+	err := s.client.Put(ctx, f.table, f.family, batch, durability)
+	if e, ok := errors.AsType[*rpc.Exception](err); ok && (e.Class == "RequestTooBigException" || strings.Contains(e.Message, "exceeds limit")) {
+		return tooLarge(f, batch)
+	}
+	return err
 }
 
 // tooLarge names the largest cell of a batch that a server has refused for the size of a cell.

@@ -44,12 +44,12 @@ func (s *Store) settle(ctx context.Context, l *lock) (state, error) {
 	if err := s.sweep(ctx, now); err != nil {
 		return now, err
 	}
-	return l.update(ctx, func(now *state) { now.Run, now.Token, now.Replaced = "", "", "" })
+	return l.update(ctx, func(now *state) { now.Run, now.Replaced = "", "" })
 }
 
 // swap puts a clone of each of a run's snapshots in the place of the old table.
 func (s *Store) swap(ctx context.Context, run string) error {
-	m, err := s.catalog.manifest(ctx, run)
+	m, err := s.catalog.manifest(ctx, state{Manifest: run})
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s *Store) swap(ctx context.Context, run string) error {
 	})
 }
 
-// sweep removes a run's staging tables, snapshots and files, and the tables and manifest that have lost:
+// sweep removes a run's staging tables and snapshots, and the tables and manifest that have lost:
 // the old ones if the run is committed, and else its own.
 func (s *Store) sweep(ctx context.Context, now state) error {
 	loser := now.Run
@@ -101,15 +101,26 @@ func (s *Store) sweep(ctx context.Context, now state) error {
 	if err := s.drop(ctx, doomed); err != nil {
 		return err
 	}
-	if loser != "" {
-		if err := s.catalog.deleteManifest(ctx, loser); err != nil {
-			return err
-		}
+	if loser == "" {
+		return nil
 	}
-	if now.Token == "" {
-		return os.RemoveAll(localFolder(now.Run))
+	return s.catalog.deleteManifests(ctx, loser, now)
+}
+
+// discardFiles removes the folder of staged files, which outlasts a killed run for the next to resume from.
+func (s *Store) discardFiles(ctx context.Context, l *lock, now state) (err error) {
+	switch {
+	case now.Token != "":
+		err = s.client.CleanupBulkLoad(ctx, s.catalog.table, now.Token)
+	case now.Local != "":
+		err = os.RemoveAll(localFolder(now.Local))
+	default:
+		return nil
 	}
-	return s.client.CleanupBulkLoad(ctx, s.catalog.table, now.Token)
+	if err == nil {
+		_, err = l.update(ctx, func(now *state) { now.Token, now.Local = "", "" })
+	}
+	return err
 }
 
 func (s *Store) deleteSnapshots(ctx context.Context, run string) error {

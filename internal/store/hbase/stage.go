@@ -23,9 +23,11 @@ type stage struct {
 	over   bool
 }
 
+func newRun() string { return strings.ToLower(rand.Text()[:16]) }
+
 // Stage starts a run, after settling what a killed one has left.
 func (s *Store) Stage(ctx context.Context, replace bool) (store.Stage, error) {
-	st := &stage{Store: s, run: strings.ToLower(rand.Text()[:16])}
+	st := &stage{Store: s, run: newRun()}
 	var err error
 	if st.found, err = s.list(ctx); err != nil {
 		return nil, err
@@ -62,18 +64,38 @@ func (st *stage) begin(ctx context.Context, replace bool) error {
 	} else if exists {
 		st.prefix = stagingPrefix
 	}
-	var token string
-	if !st.options.Puts {
-		if token, err = st.client.PrepareBulkLoad(context.WithoutCancel(ctx), st.catalog.table); err != nil {
-			return err
-		}
-	}
-	if _, err := st.lock.update(context.WithoutCancel(ctx), func(now *state) { now.Run, now.Token = st.run, token }); err != nil {
+	if err := st.chooseFolder(ctx, &now); err != nil {
 		return err
 	}
-	st.folder, err = openFolder(ctx, st.run, token)
+	if _, err := st.lock.update(context.WithoutCancel(ctx), func(next *state) { next.Run, next.Token, next.Local = st.run, now.Token, now.Local }); err != nil {
+		return err
+	}
+	st.folder, err = openFolder(ctx, st.run, now)
 	return err
 }
+
+// chooseFolder leaves in now the folder of a killed run that loaded in the same way, or else a new one.
+func (st *stage) chooseFolder(ctx context.Context, now *state) (err error) {
+	if st.options.Puts == (now.Token == "") && now.Token+now.Local != "" {
+		if f, err := openFolder(ctx, st.run, *now); err == nil {
+			return f.fs.Close()
+		}
+	}
+	if err := st.discardFiles(ctx, st.lock, *now); err != nil {
+		return err
+	}
+	if now.Token, now.Local = "", st.run; !st.options.Puts {
+		now.Local = ""
+		now.Token, err = st.client.PrepareBulkLoad(context.WithoutCancel(ctx), st.catalog.table)
+	}
+	return err
+}
+
+func (st *stage) Checkpoint(c store.Checkpoint) error {
+	return c.Write(st.folder.fs, st.folder.path(st.folder.newName()), st.folder.locate)
+}
+
+func (st *stage) Inherited() []store.Checkpoint { return st.folder.inherited }
 
 func (st *stage) Create(table, _ string, _ int) (io.WriteCloser, string, error) {
 	if err := st.refuseForeign(st.found, table); err != nil {
@@ -145,7 +167,7 @@ func (st *stage) Commit(ctx context.Context) error {
 		return errors.New("nothing is loaded that could be committed")
 	}
 	m, replacing := st.reader.manifest, st.prefix != ""
-	if err := st.catalog.putManifest(ctx, st.run, m); err != nil {
+	if err := st.catalog.putManifest(ctx, state{Manifest: st.run}, m); err != nil {
 		return err
 	}
 	if err := st.resumeCompactions(ctx, m); err != nil {
@@ -163,7 +185,7 @@ func (st *stage) Commit(ctx context.Context) error {
 	final := context.WithoutCancel(ctx)
 	_, err := st.lock.update(final, func(now *state) {
 		if now.Manifest != st.run {
-			now.Manifest, now.Replaced, now.Swapping = st.run, now.Manifest, replacing
+			now.Manifest, now.Edition, now.Replaced, now.Swapping = st.run, "", now.Manifest, replacing
 		}
 	})
 	if err != nil {
@@ -197,6 +219,9 @@ func (st *stage) end(ctx context.Context) error {
 		defer st.folder.close()
 	}
 	now, err := st.settle(ctx, st.lock)
+	if err == nil {
+		err = st.discardFiles(ctx, st.lock, now)
+	}
 	if err != nil {
 		return err
 	}

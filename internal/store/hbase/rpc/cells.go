@@ -11,10 +11,12 @@ import (
 //
 //	size:4 keySize:4 valueSize:4 | rowSize:2 row familySize:1 family qualifier timestamp:8 type:1 | value
 const (
-	sizesBytes   = 12
-	keyOverhead  = 2 + 1 + 8 + 1
-	putType      = 4
-	deleteFamily = 14
+	sizesBytes    = 12
+	keyOverhead   = 2 + 1 + 8 + 1
+	putType       = 4
+	deleteVersion = 8
+	deleteColumn  = 12
+	deleteFamily  = 14
 )
 
 // appendCell adds a cell of the given type to a cell block.

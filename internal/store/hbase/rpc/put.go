@@ -25,10 +25,22 @@ const (
 	Unlogged Durability = 1 // once their region is flushed or closed
 )
 
+// Now, as a timestamp, stands for the server's present time.
+const Now = math.MaxInt64
+
 // Put writes a batch of cells, with a Put for each row. The cells carry their own timestamps, so a
 // request that is sent twice writes nothing twice.
 func (c *Client) Put(ctx context.Context, table Table, family string, batch *cell.Batch, durability Durability) error {
-	list := &puts{family: family, batch: batch, durability: durability}
+	return c.mutateRows(ctx, table, &puts{kind: putMutation, family: family, batch: batch, durability: durability})
+}
+
+// DeleteCells deletes the version at each cell's timestamp, or all versions so far if that is Now.
+func (c *Client) DeleteCells(ctx context.Context, table Table, family string, batch *cell.Batch) error {
+	return c.mutateRows(ctx, table, &puts{kind: deleteMutation, family: family, batch: batch})
+}
+
+func (c *Client) mutateRows(ctx context.Context, table Table, list *puts) error {
+	batch := list.batch
 	for i := range batch.Refs {
 		if i == 0 || batch.Refs[i].Row != batch.Refs[i-1].Row {
 			list.starts = append(list.starts, i)
@@ -41,7 +53,9 @@ func (c *Client) Put(ctx context.Context, table Table, family string, batch *cel
 	return nil
 }
 
+// puts is a Put or a Delete for each row of a batch.
 type puts struct {
+	kind       int64
 	family     string
 	batch      *cell.Batch
 	durability Durability
@@ -54,9 +68,16 @@ func (p *puts) take(int, message, *reply) error { return nil }
 
 func (p *puts) encode(i int, action message, cells []byte) (message, []byte) {
 	for n := p.starts[i]; n < p.starts[i+1]; n++ {
-		cells = appendCell(cells, p.family, p.batch.Cell(n), putType)
+		switch c := p.batch.Cell(n); {
+		case p.kind == putMutation:
+			cells = appendCell(cells, p.family, c, putType)
+		case c.Timestamp == Now:
+			cells = appendCell(cells, p.family, c, deleteColumn)
+		default:
+			cells = appendCell(cells, p.family, c, deleteVersion)
+		}
 	}
-	return action.with(2, mutation(p.row(i), putMutation, p.starts[i+1]-p.starts[i]).withInt(6, int64(p.durability))), cells
+	return action.with(2, mutation(p.row(i), p.kind, p.starts[i+1]-p.starts[i]).withInt(6, int64(p.durability))), cells
 }
 
 // mutation returns a MutationProto whose cells are in the cell block.
@@ -89,7 +110,7 @@ func (c *Client) PutIf(ctx context.Context, table Table, family string, put cell
 
 // Delete removes one family's cells from a row, up to the server's present time.
 func (c *Client) Delete(ctx context.Context, table Table, family string, row []byte) error {
-	marker := appendCell(nil, family, cell.Cell{Row: row, Timestamp: math.MaxInt64}, deleteFamily)
+	marker := appendCell(nil, family, cell.Cell{Row: row, Timestamp: Now}, deleteFamily)
 	_, err := c.mutate(ctx, table, row, message{}.with(2, mutation(row, deleteMutation, 1)), marker)
 	return err
 }

@@ -1,0 +1,102 @@
+package delta
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowfold/rowfold/cell"
+	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/progress"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/internal/unfold"
+)
+
+// Audit reads a store back and returns the runs that do not have their stored digests. It reads either
+// the stretches that its manifest marks as unsettled, or all else.
+func Audit(ctx context.Context, r store.Reader, layout *fold.Layout, unsettled bool, workers int, meter *progress.Meter) ([]store.Stretch, error) {
+	manifest := r.Manifest()
+	marked := index(manifest.Unsettled)
+	var mu sync.Mutex
+	var wrong []store.Stretch
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, t := range layout.Tables {
+		stored := manifest.Table(t.Name)
+		if stored == nil || t.Role == fold.Digests {
+			continue
+		}
+		for _, f := range slices.Backward(t.Families) {
+			for n := range stored.Ranges {
+				group.Go(func() error {
+					runs, err := storedRuns(ctx, r, layout, f, stored.Keys(n))
+					if err != nil {
+						return err
+					}
+					runs = slices.DeleteFunc(runs, func(run fold.Run) bool { return marked.overlap(f, run.Keys) != unsettled })
+					return auditRuns(ctx, r, runs, meter, func(run fold.Run) {
+						mu.Lock()
+						defer mu.Unlock()
+						wrong = append(wrong, stretchOf(f, run.Keys))
+					})
+				})
+			}
+		}
+	}
+	err := group.Wait()
+	return wrong, err
+}
+
+// auditRuns checks ascending runs of one family, with one scan for those that adjoin.
+func auditRuns(ctx context.Context, r store.Reader, runs []fold.Run, meter *progress.Meter, wrong func(fold.Run)) error {
+	for len(runs) > 0 {
+		n := 1
+		for n < len(runs) && slices.Equal(runs[n-1].Keys.Stop, runs[n].Keys.Start) {
+			n++
+		}
+		if err := auditScan(ctx, r, runs[:n], meter, wrong); err != nil {
+			return err
+		}
+		runs = runs[n:]
+	}
+	return nil
+}
+
+func auditScan(ctx context.Context, r store.Reader, runs []fold.Run, meter *progress.Meter, wrong func(fold.Run)) error {
+	decoder, err := unfold.Open(ctx, r, runs[0].Family, store.KeyRange{Start: runs[0].Keys.Start, Stop: runs[len(runs)-1].Keys.Stop})
+	if err != nil {
+		return err
+	}
+	defer decoder.Close()
+	found, at := make([]row.Digest, len(runs)), 0
+	decoder.Stray = func(c cell.Cell) error {
+		i := at
+		for !runs[i].Keys.After(c.Row) {
+			i++
+		}
+		found[i].Add(row.Row(c.Qualifier).Hash())
+		return nil
+	}
+	for {
+		e, err := decoder.Next()
+		if err != nil {
+			return err
+		}
+		if e == nil {
+			break
+		}
+		for ; !runs[at].Keys.After(e.Row); at++ {
+			meter.Add(int(found[at].Count))
+		}
+		found[at].Add(e.PlacedHash())
+	}
+	for i, run := range runs {
+		if found[i] != run.Digest {
+			wrong(run)
+		}
+	}
+	return nil
+}
