@@ -65,21 +65,29 @@ func clamp(columns []Ref, b *Bound, operator string) edge {
 	e := edge{values: b.Values.Values(), operator: operator, inclusive: b.Inclusive}
 	for i, value := range e.values {
 		c := columns[i]
-		if c.Kind != schema.Int || c.Bits == 0 {
+		n, ok := new(big.Int).SetString(string(value), 10)
+		if !ok || c.Kind != schema.Int || c.Bits == 0 {
 			continue
 		}
-		least, most := intRange(c.Type)
-		switch n, ok := new(big.Int).SetString(string(value), 10); {
-		case ok && n.Cmp(least) < 0:
+		switch least, most := intRange(c.Type, n); {
+		case n.Cmp(least) < 0:
 			return edge{append(e.values[:i], least.Append(nil, 10)), operator, operator == ">"}
-		case ok && n.Cmp(most) > 0:
+		case n.Cmp(most) > 0:
 			return edge{append(e.values[:i], most.Append(nil, 10)), operator, operator == "<"}
 		}
 	}
 	return e
 }
 
-func intRange(t schema.Type) (least, most *big.Int) {
+// intRange returns the run of a type's values that n is in or next to.
+func intRange(t schema.Type, n *big.Int) (least, most *big.Int) {
+	// MySQL's YEAR has two runs, and compares wrongly with any other number.
+	if t.Declared == "year" || t.Declared == "year(4)" {
+		if least = big.NewInt(1901); n.Cmp(least) < 0 {
+			return new(big.Int), new(big.Int)
+		}
+		return least, big.NewInt(2155)
+	}
 	one := big.NewInt(1)
 	least, most = new(big.Int), new(big.Int).Lsh(one, uint(t.Bits))
 	if !t.Unsigned {

@@ -175,6 +175,20 @@ func TestSQLiteTables(t *testing.T) {
 	same(t, "views", s.Views, "[{not AS SELECT 1}]")
 }
 
+// Programs add modules and collations of their own to SQLite, and their files name them.
+func TestSQLiteFileOfAnotherProgram(t *testing.T) {
+	d := testenv.SQLite(t)
+	d.Exec(`CREATE TABLE person (name TEXT COLLATE NOCASE UNIQUE, id INTEGER PRIMARY KEY); INSERT INTO person VALUES ('b', 1), ('A', 2);
+		CREATE TABLE words_content (body); INSERT INTO words_content VALUES ('one');
+		CREATE VIEW broken AS SELECT * FROM gone;
+		PRAGMA writable_schema = ON;
+		UPDATE sqlite_schema SET sql = replace(sql, 'NOCASE', 'LOCALIZED');
+		INSERT INTO sqlite_schema VALUES ('table', 'words', 'words', 0, 'CREATE VIRTUAL TABLE words USING own(body)')`)
+	s := open(t, d.URL)
+	same(t, "tables", s.outline(), []string{"person[id] [[name]] [] [A|2 b|1]", "words_content[] [] [] [one]"})
+	s.checkParts("person", 2)
+}
+
 func TestManyTables(t *testing.T) {
 	on(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
 		const tables = 120

@@ -145,6 +145,34 @@ func TestIntegerBounds(t *testing.T) {
 	})
 }
 
+// Every type of kind Int orders by value, and takes bounds that it cannot hold.
+func TestBoundsOnUnusualIntegers(t *testing.T) {
+	on(t, servers, func(t *testing.T, d *testenv.Database) {
+		types := map[string][]string{
+			"BIT(12)": {"0", "49", "2049", "4095"}, "BIT(64)": {"0", "9223372036854775808", "18446744073709551615"},
+			"BIGINT UNSIGNED": {"0", "9223372036854775808", "18446744073709551615"}, "TINYINT ZEROFILL": {"0", "9", "255"},
+			"YEAR": {"0", "1901", "2155"},
+		}
+		if d.Engine == testenv.EnginePostgres {
+			types = map[string][]string{"oid": {"0", "2147483648", "4294967295"}}
+		}
+		for declared, keys := range types {
+			d.Exec("DROP TABLE IF EXISTS k; CREATE TABLE k (n " + declared + " PRIMARY KEY); INSERT INTO k VALUES (" + strings.Join(keys, "), (") + ")")
+			s := open(t, d.URL)
+			between := func(from, to string) []string {
+				return s.rows(source.Query{Table: s.Table("k"), Order: []string{"n"}, From: bound(false, from), To: bound(true, to)})
+			}
+			for i, key := range keys {
+				same(t, declared+" after "+key, between(key, "99999999999999999999"), keys[i+1:])
+				same(t, declared+" up to "+key, between("-1", key), keys[:i+1])
+			}
+			same(t, declared+" after 5", between("5", keys[len(keys)-1]), keys[1:])
+			s.checkParts("k", 3)
+			must(t, s.Release(t.Context()))
+		}
+	})
+}
+
 func TestBinaryBounds(t *testing.T) {
 	on(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
 		name, x := binaryType(d)

@@ -52,14 +52,12 @@ func (c *conn) Parts(ctx context.Context, t *schema.Table, n int) ([]source.Part
 
 // bounds reports whether a column's canonical values, put back into SQL, compare as its index orders them.
 func bounds(c *schema.Column) bool {
-	switch name := typeName(c.Declared); {
-	case c.Kind == schema.Text:
+	switch name := typeName(c.Declared); c.Kind {
+	case schema.Text:
 		set := charset(c.Collation)
 		return name == "uuid" || (name == "char" || name == "varchar") && (set == "latin1" || set != "ascii" && isUTF8(set))
-	case c.Kind == schema.Binary:
+	case schema.Binary:
 		return name == "binary" || name == "varbinary"
-	case c.Kind == schema.Int:
-		return name != "year"
 	}
-	return c.Kind == schema.Decimal
+	return c.Kind == schema.Int || c.Kind == schema.Decimal
 }

@@ -55,7 +55,7 @@ func FuzzRows(f *testing.F) {
 }
 
 func FuzzTimestamps(f *testing.F) {
-	f.Add(int64(-1), int64(4096*microsPerDay-1))
+	f.Add(int64(-1), 4096*microsPerDay-1)
 	f.Fuzz(func(t *testing.T, first, second int64) {
 		var days calendar
 		for _, micros := range []int64{first, second, first} {

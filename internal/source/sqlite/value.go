@@ -112,7 +112,7 @@ func declaredClass(has func(string) bool) classes {
 		return texts
 	case has("BLOB"), has("BINARY"):
 		return blobs
-	case has("REAL"), has("FLOA"), has("DOUB"), has("NUM"), has("DEC"):
+	case has("REAL"), has("FLOAT"), has("DOUBLE"), has("NUM"), has("DEC"):
 		return reals
 	}
 	return texts
