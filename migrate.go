@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/rowfold/rowfold/internal/store/hbase"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/internal/verify"
+	"github.com/rowfold/rowfold/plan"
 )
 
 // MigrateOptions say what to move where. Only Source must be set; it may also name a store that was
@@ -25,6 +27,8 @@ type MigrateOptions struct {
 	Resources
 	// Target is the address of a store. The default is DATABASE.rowfold in the working folder.
 	Target string
+	// Subset limits the job to these rows, their descendants, and all that those refer to.
+	Subset []plan.Subset
 	// Replace allows a target that exists. Its old data stays until the new is verified.
 	Replace bool
 	// NoVerify skips reading the target back and comparing with the server's counts.
@@ -98,6 +102,10 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	defer release(ctx, snapshot)
 	m.summary.Notes = snapshot.Notes()
 	p, err := m.plan(ctx, s, snapshot.Sessions()[0])
+	if err == nil && m.Subset != nil {
+		p.Subset = slices.Clone(m.Subset)
+		err = p.Bind(s)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,8 +116,8 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 
 	layout, codec := fold.New(s, p), cmp.Or(m.Codec, hfile.Snappy)
 	files := task.NewBuilder(layout, stage, codec, ledger)
-	read, err := task.Run(ctx, snapshot, task.Job{
-		Layout: layout, Workers: m.Workers, Memory: m.Memory, RangeBytes: m.RangeBytes, Sort: m.Sort,
+	read, err := db.run(ctx, snapshot, p, m.Resources, task.Job{
+		Layout: layout, RangeBytes: m.RangeBytes, Sort: m.Sort,
 		Count: !m.NoVerify, Meter: m.meter, Fixed: files.Fixed, Open: files.Open,
 	})
 	if err != nil {
@@ -123,7 +131,7 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 	if m.Target == "" {
 		return nil, errors.New("the source is a store, so name a target to load it into")
 	}
-	if len(m.Tables) > 0 || m.Plan != nil || m.Fold != "" || m.Codec != "" || m.RangeBytes > 0 {
+	if len(m.Tables)+len(m.Subset) > 0 || m.Plan != nil || m.Fold != "" || m.Codec != "" || m.RangeBytes > 0 {
 		return nil, errors.New("a store is loaded as it is; to change its tables, plan, folds, codec or ranges, migrate from the database")
 	}
 	from, err := Open(ctx, m.Source)

@@ -10,6 +10,9 @@ import (
 	"github.com/rowfold/rowfold/internal/progress"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
+	"github.com/rowfold/rowfold/internal/subset"
+	"github.com/rowfold/rowfold/internal/task"
+	"github.com/rowfold/rowfold/plan"
 	"github.com/rowfold/rowfold/schema"
 )
 
@@ -38,6 +41,18 @@ func openDatabase(ctx context.Context, address string, tables []string) (*databa
 // snapshot opens the sessions of a job.
 func (db *database) snapshot(ctx context.Context, r Resources) (source.Snapshot, error) {
 	return db.Snapshot(ctx, db.schema, r.Workers)
+}
+
+// run runs a job on the rows of a snapshot that a plan takes.
+func (db *database) run(ctx context.Context, snapshot source.Snapshot, p *plan.Plan, r Resources, job task.Job) (_ *task.Result, err error) {
+	job.Workers, job.Memory = r.Workers, r.Memory
+	if len(p.Subset) > 0 {
+		job.Sort, job.Memory = true, r.Memory/2
+		if snapshot, err = subset.Restrict(ctx, snapshot, db.schema, p.Subset, r.Memory/2, job.Meter); err != nil {
+			return nil, err
+		}
+	}
+	return task.Run(ctx, snapshot, job)
 }
 
 // reading reads a database again, under a new snapshot, each time that it is interrupted.

@@ -141,7 +141,7 @@ func (s *syncing) from(ctx context.Context, db *database) error {
 		Changes: s.summary.reporter(s.Difference), Conflicts: &verify.Reporter{Report: conflict.add},
 	})
 	defer d.Close()
-	read, err := s.summary.fold(ctx, db, resources, task.Job{Layout: layout, Count: !s.DryRun, Meter: s.meter, Fixed: d.Fixed, Open: d.Open})
+	read, err := s.summary.fold(ctx, db, p, resources, task.Job{Layout: layout, Count: !s.DryRun, Meter: s.meter, Fixed: d.Fixed, Open: d.Open})
 	if err != nil {
 		return err
 	}

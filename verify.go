@@ -59,14 +59,13 @@ func (v *Verification) reporter(also func(Difference)) *verify.Reporter {
 }
 
 // fold runs a job on the source, and counts its rows.
-func (v *Verification) fold(ctx context.Context, db *database, r Resources, job task.Job) (*task.Result, error) {
+func (v *Verification) fold(ctx context.Context, db *database, p *plan.Plan, r Resources, job task.Job) (*task.Result, error) {
 	snapshot, err := db.snapshot(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	defer release(ctx, snapshot)
-	job.Workers, job.Memory = r.Workers, r.Memory
-	read, err := task.Run(ctx, snapshot, job)
+	read, err := db.run(ctx, snapshot, p, r, job)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +105,7 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 		for _, name := range added {
 			reporter.Report(Difference{Kind: Missing, Table: name})
 		}
-		_, err = result.fold(ctx, db, o.Resources, task.Job{
+		_, err = result.fold(ctx, db, p, o.Resources, task.Job{
 			Layout: fold.New(db.schema, p), Count: true, Meter: meter,
 			Open: func(ctx context.Context, r task.Range) (task.Output, error) {
 				if r.Table.Role == fold.Digests {

@@ -76,6 +76,9 @@ func (b *binder) resolve() error {
 	if err := b.foreignKeys(); err != nil {
 		return err
 	}
+	if err := b.subsets(); err != nil {
+		return err
+	}
 	for i := range b.Tables {
 		if err := b.table(&b.Tables[i], path("").to("tables", i)); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rowfold/rowfold"
 	"github.com/rowfold/rowfold/hfile"
+	"github.com/rowfold/rowfold/plan"
 )
 
 func migrateCommand() *cobra.Command {
@@ -29,6 +31,14 @@ default is ./DATABASE.rowfold.`,
 	}
 	planning, resources, asJSON := addPlanFlags(cmd, &o.PlanOptions), addResourceFlags(cmd, &o.Resources), jsonFlag(cmd)
 	flags := cmd.Flags()
+	flags.Func("subset", "only the rows that meet `'TABLE:PREDICATE'`, their descendants and all they refer to; may be repeated", func(text string) error {
+		table, where, found := strings.Cut(text, ":")
+		if !found || strings.TrimSpace(where) == "" {
+			return errors.New(`give a table, a colon and a predicate in SQL, such as "customer:country = 'Peru'"`)
+		}
+		o.Subset = append(o.Subset, plan.Subset{Table: strings.TrimSpace(table), Where: where})
+		return nil
+	})
 	flags.BoolVar(&o.Replace, "replace", false, "replace a target that exists, once the new data is verified")
 	flags.BoolVar(&o.NoVerify, "no-verify", false, "do not read the target back")
 	choiceFlag(cmd, &o.Load, "load", "how cells get into HBase: bulk load from its file system, or Puts (default bulk)", rowfold.LoadBulk, rowfold.LoadPuts)
