@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/rowfold/rowfold/internal/format"
 	"github.com/rowfold/rowfold/internal/format/codec"
@@ -162,6 +163,9 @@ func (in *joinInputs) open(ctx context.Context, side JoinSide, tableFlag string)
 	}
 	if connect.Is(side.Address) {
 		return join.Input{}, fmt.Errorf("%s is a database; name its table with %s", connect.Redact(side.Address), tableFlag)
+	}
+	if shown := connect.Redact(side.Address); shown != side.Address && !strings.Contains(side.Address, "://") {
+		return join.Input{}, fmt.Errorf("there is no file or folder %s; a database is mysql://... or postgres://..., with %s", shown, tableFlag)
 	}
 	file, err := format.Open(ctx, side.Address, format.ReadOptions{Dialect: in.Dialect, Expect: side.On, Stdin: in.Stdin})
 	if err != nil {

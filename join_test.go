@@ -258,6 +258,7 @@ func TestFailedJoinLeavesTheOutputAsItWas(t *testing.T) {
 		"there is no file or folder nowhere.csv":                               joinOn(good, "nowhere.csv", "k"),
 		"is a database; name its table with --right-table":                     joinOn(good, db.URL, "k"),
 		`"NaN" as a decimal(6,3), in column n of the result where k = "2"; pa`: probe,
+		"no file or folder (an address that may hold a password)":              joinOn(good, "host=db password=secret", "k"),
 		"context canceled": joinOn(good, good, "k"),
 	} {
 		ctx := t.Context()

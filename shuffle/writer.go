@@ -25,6 +25,7 @@ type Writer struct {
 
 	used, granted  int64
 	index, scratch []entry
+	sink           byte // keeps the compiler from dropping the reads ahead
 	err            error
 }
 
@@ -167,6 +168,9 @@ func (w *Writer) sorted() *memoryRun {
 	}
 	for i, b := range w.blocks {
 		for at := 0; at < len(b); {
+			if ahead := b[min(at+2048, len(b)):]; len(ahead) > 64 { // each step waits for the last, unless its bytes are in the cache
+				w.sink += ahead[0] + ahead[64]
+			}
 			p, n := uvarint(b[at:])
 			size, m := uvarint(b[at+n:])
 			at += n + m

@@ -229,6 +229,7 @@ func TestFolders(t *testing.T) {
 		"a|b/1|∅/∅|2":               {"0.jsonl", `{"a":1}`, "1.jsonl", `{"b":2}`},
 		"id|day/1|a/b/2|∅":          {"day=a%2Fb/0.csv", "id\n1\n", "day=b/_x", "", "e/day=__HIVE_DEFAULT_PARTITION__/0.csv", "id\n2\n"},
 		"(b text, a text) are not ": {"0.csv", "a,b\n1,2\n", "1.csv", "b,a\n1,2\n"},
+		"id|y/1|2":                  {"id=1/y=2/0.csv", "id\n1\n"},
 		"has no files to read":      {"_SUCCESS", ""},
 	} {
 		dir := t.TempDir()

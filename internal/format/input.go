@@ -194,13 +194,22 @@ func (in *Input) describe(ctx context.Context) error {
 	if len(in.stored) == 0 && headed {
 		return fmt.Errorf("%s is empty, without even a header", in.Name)
 	}
-	if len(in.stored) == 0 || slices.ContainsFunc(in.Columns, func(key schema.Column) bool {
-		return slices.ContainsFunc(in.stored, func(c schema.Column) bool { return c.Name == key.Name })
-	}) { // the files hold their folders' keys themselves
-		in.Columns = nil
+	in.addFolderKeys()
+	return nil
+}
+
+// addFolderKeys puts the stored columns in front of the folders' keys, and drops each key that the files hold themselves.
+func (in *Input) addFolderKeys() {
+	for k, key := range slices.Backward(in.Columns) {
+		if len(in.stored) > 0 && !slices.ContainsFunc(in.stored, func(c schema.Column) bool { return c.Name == key.Name }) {
+			continue
+		}
+		in.Columns = slices.Delete(in.Columns, k, k+1)
+		for i, f := range in.files {
+			in.files[i].partition = row.Of(slices.Delete(f.partition.Values(), k, k+1)...)
+		}
 	}
 	in.Columns = slices.Concat(in.stored, in.Columns)
-	return nil
 }
 
 // estimate scales the first rows of a file up to the total size of all files.

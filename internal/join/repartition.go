@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -46,6 +47,7 @@ func (r *run) moveToShuffle(ctx context.Context, held *side) error {
 	for _, w := range r.workers {
 		w.stats.Broadcast = Amount{}
 	}
+	defer runtime.GC() // so that the shuffle grows into the table's memory, and not beside it
 	return r.eachEntry(ctx, true, func(w *worker, key []byte, value row.Row) error { return r.send(w, held, key, value) })
 }
 

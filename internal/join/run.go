@@ -111,9 +111,9 @@ func (r *run) join(ctx context.Context) (err error) {
 	}
 	if r.tableBytes > 0 {
 		r.note("the rows of %s did not fit in memory, so both sides were repartitioned", held.Table.Name)
-	}
-	if err := r.moveToShuffle(ctx, held); err != nil {
-		return err
+		if err := r.moveToShuffle(ctx, held); err != nil {
+			return err
+		}
 	}
 	return r.repartition(ctx, r.other(held), second)
 }

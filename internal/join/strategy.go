@@ -40,6 +40,7 @@ type budget struct {
 }
 
 func budgetFor(s Strategy, memory int64) budget {
+	memory -= min(memory/4, 24<<20) // the program itself
 	b := budget{shuffleBytes: memory / 2, groupBytes: memory / 16}
 	switch s {
 	case Broadcast:
