@@ -14,7 +14,7 @@ import (
 )
 
 // shapeBudget bounds the memory of the patterns that are kept, as reckoned by shape.cost.
-const shapeBudget = 32 << 20
+const shapeBudget = 24 << 20
 
 // shape is a fingerprint and how often it ran.
 type shape struct {

@@ -19,7 +19,7 @@ import (
 )
 
 // workloadMemory is what reading logs of any size may take, besides the program's own code.
-const workloadMemory = 200 << 20
+const workloadMemory = 176 << 20
 
 func workloadCommand() *cobra.Command {
 	var o rowfold.WorkloadOptions
