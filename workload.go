@@ -49,7 +49,7 @@ func ReadWorkload(ctx context.Context, o WorkloadOptions) (*workload.Workload, e
 		if db, err = connect.Open(ctx, o.Source); err != nil {
 			return nil, err
 		}
-		defer func() { _ = db.Close() }() // it was only read, and may have timed out during a long log
+		defer func() { _ = db.Close() }() // it was only read
 		if o.Schema == nil {
 			if o.Schema, err = db.Catalogue(ctx, nil); err != nil {
 				return nil, err
@@ -57,7 +57,7 @@ func ReadWorkload(ctx context.Context, o WorkloadOptions) (*workload.Workload, e
 		}
 	}
 	collector := analyze.NewCollector(ctx, o.Schema)
-	empty, err := o.collect(ctx, collector, db)
+	empty, notes, err := o.collect(ctx, collector, db)
 	w := collector.Finish(ctx)
 	switch {
 	case ctx.Err() != nil:
@@ -68,6 +68,7 @@ func ReadWorkload(ctx context.Context, o WorkloadOptions) (*workload.Workload, e
 		return nil, fmt.Errorf("there is no statement in %s; have MySQL log with general_log = ON or long_query_time = 0, "+
 			"and PostgreSQL with log_min_duration_statement = 0 and lc_messages = 'C'", strings.Join(empty, ", "))
 	}
+	w.Notes = append(w.Notes, notes...)
 	for _, name := range empty {
 		w.Notes = append(w.Notes, "there is no statement in "+name)
 	}
@@ -100,14 +101,14 @@ func (o *WorkloadOptions) check() error {
 	return nil
 }
 
-// collect reads the logs, and returns the names of those that have no statement.
-func (o *WorkloadOptions) collect(ctx context.Context, c *analyze.Collector, db source.Database) (empty []string, err error) {
+// collect reads the logs, and returns the names of those that have no statement, and the server's notes.
+func (o *WorkloadOptions) collect(ctx context.Context, c *analyze.Collector, db source.Database) (empty, notes []string, err error) {
 	for _, name := range o.Logs {
 		var entries int64
 		switch name {
 		case ServerLog:
 			name = "the server's statistics"
-			entries, err = collectServer(ctx, c, db, o.Schema.Engine)
+			entries, notes, err = collectServer(ctx, c, db, o.Schema.Engine)
 		case StdinLog:
 			if name = "standard input"; o.Stdin == nil {
 				o.Stdin = os.Stdin
@@ -117,13 +118,13 @@ func (o *WorkloadOptions) collect(ctx context.Context, c *analyze.Collector, db 
 			entries, err = collectFile(ctx, c, name)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", name, err)
+			return nil, nil, fmt.Errorf("reading %s: %w", name, err)
 		}
 		if entries == 0 {
 			empty = append(empty, name)
 		}
 	}
-	return empty, nil
+	return empty, notes, nil
 }
 
 func collectFile(ctx context.Context, c *analyze.Collector, name string) (int64, error) {
@@ -135,14 +136,14 @@ func collectFile(ctx context.Context, c *analyze.Collector, name string) (int64,
 	return c.ReadLog(ctx, f)
 }
 
-func collectServer(ctx context.Context, c *analyze.Collector, db source.Database, engine schema.Engine) (int64, error) {
+func collectServer(ctx context.Context, c *analyze.Collector, db source.Database, engine schema.Engine) (int64, []string, error) {
 	server, ok := db.(source.Historian)
 	if !ok {
-		return 0, errors.New("SQLite keeps none; put the application's statements in a file, and name that as the log")
+		return 0, nil, errors.New("SQLite keeps none; put the application's statements in a file, and name that as the log")
 	}
-	history, err := server.History(ctx)
+	history, notes, err := server.History(ctx)
 	for _, h := range history {
 		c.Add(querylog.Entry{Text: []byte(h.Text), Engine: engine, Database: h.Database}, h.Count)
 	}
-	return int64(len(history)), err
+	return int64(len(history)), notes, err
 }

@@ -159,14 +159,22 @@ func TestWorkloadFromTheServersStatistics(t *testing.T) {
 				}
 				db.Exec("CREATE EXTENSION pg_stat_statements")
 			}
+			prepared, err := db.DB.PrepareContext(t.Context(), "DELETE FROM line WHERE qty = "+map[bool]string{false: "?", true: "$1"}[e == testenv.EnginePostgres])
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = prepared.Close() }()
 			for _, id := range []string{"1", "2", "3"} {
+				if _, err := prepared.ExecContext(t.Context(), id); err != nil {
+					t.Fatal(err)
+				}
 				db.Exec("INSERT INTO cart (id, owner) VALUES (" + id + ", 'secret')")
 				db.Exec("SELECT count(*), sum(qty) FROM cart c JOIN line ON cart_id = c.id WHERE c.id IN (7, " + id + ") AND owner IS NOT NULL LIMIT 1")
 			}
 			w := readWorkload(t, o)
-			i := slices.IndexFunc(w.Patterns, func(p workload.Pattern) bool { return p.Kind == workload.Insert })
-			if !slices.Equal(w.Correlation, []workload.Pair{{A: "cart", B: "line", Count: 3}}) || w.Unparsed > 0 || i < 0 || w.Patterns[i].Count != 3 ||
-				len(w.Patterns[i].Uses[0].Equal) != 2 {
+			wrong := func(p workload.Pattern) bool { return p.Count != 3 || len(p.Uses[0].Equal) == 0 }
+			if !slices.Equal(w.Correlation, []workload.Pair{{A: "cart", B: "line", Count: 3}}) || w.Unparsed > 0 ||
+				len(w.Patterns) != 3 || slices.ContainsFunc(w.Patterns, wrong) {
 				t.Errorf("got %+v", w)
 			}
 			o.Source = db.Account(map[bool]string{false: "SELECT ON *", true: "SELECT ON ALL TABLES IN SCHEMA public"}[e == testenv.EnginePostgres]).URL

@@ -17,7 +17,7 @@ import (
 func Statement(sql string, s *schema.Schema) (*workload.Pattern, error) {
 	c := newCatalogue(s)
 	f := c.fingerprinter()
-	if f.Reset([]byte(strings.TrimPrefix(sql, "\ufeff")), c.engine()); !f.Next() {
+	if f.Reset([]byte(strings.NewReplacer("\ufeff", " ", "\u00a0", " ").Replace(sql)), c.engine()); !f.Next() {
 		return nil, errors.New("the statement is empty")
 	}
 	if f.Verb != sqltext.Rows {

@@ -46,7 +46,7 @@ func detect(head []byte, engine schema.Engine, emit func(Entry)) (reader, bufio.
 	return script{engine, emit}, sqltext.Split(engine), nil
 }
 
-// isScript reports whether head has a statement that begins as SQL does, or none at all.
+// isScript reports whether a fair share of head's statements, if it has any, begin as SQL does.
 func isScript(head []byte, engine schema.Engine) bool {
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
 		return false
@@ -55,13 +55,13 @@ func isScript(head []byte, engine schema.Engine) bool {
 	statements.Buffer(nil, headSize+1)
 	statements.Split(sqltext.Split(engine))
 	var f sqltext.Fingerprinter
-	empty := true
-	for ; statements.Scan(); empty = false {
+	all, sql := 0, 0
+	for ; statements.Scan(); all++ {
 		if f.Reset(statements.Bytes(), engine); f.Next() && f.Verb != sqltext.Unknown {
-			return true
+			sql++
 		}
 	}
-	return empty
+	return 4*sql >= all
 }
 
 // script reads a file of SQL statements.

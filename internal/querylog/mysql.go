@@ -8,7 +8,7 @@ import (
 
 // isBanner reports whether line is one of the three that a server writes on opening a log.
 func isBanner(line []byte) bool {
-	return bytes.HasSuffix(line, []byte("). started with:")) ||
+	return bytes.HasSuffix(bytes.TrimRight(line, " \t"), []byte("). started with:")) ||
 		hasPrefixFold(line, "Tcp port: ") ||
 		hasPrefix(line, "Time") && bytes.Contains(line, []byte(" Id Command"))
 }

@@ -85,6 +85,14 @@ func (f *filler) Read(p []byte) (n int, err error) {
 		got, f.err = f.r.Read(p[n:])
 		n += got
 	}
+	// Text that was copied from a web page or a document has no-break spaces.
+	for rest := p[:n]; ; {
+		i := bytes.Index(rest, []byte("\u00a0"))
+		if i < 0 {
+			break
+		}
+		rest = rest[i+copy(rest[i:], "  "):]
+	}
 	return n, f.err
 }
 

@@ -114,6 +114,7 @@ func TestEveryFormAsUsersSaveIt(t *testing.T) {
 			"clean": log, "gzip": zipped.String(), "BOM": "\ufeff" + log, "UTF-16": utf16,
 			"CRLF": strings.ReplaceAll(log, "\n", "\r\n"), "no last line end": strings.TrimSpace(log),
 			"empty lines": strings.ReplaceAll(log, "\n", "\n\n"), "tabs expanded": strings.ReplaceAll(log, "\t", "    "),
+			"no-break spaces": strings.ReplaceAll(log, "FROM ", "FROM\u00a0"), "trailing spaces": strings.ReplaceAll(log, "with:\n", "with: \n"),
 			"rotated": "cret\"\"', 2);\nSELECT 9 FROM tail;\",,,\n" + log,
 		} {
 			got, skipped, err := read(text)
@@ -139,7 +140,7 @@ func TestAScriptMayQuoteALog(t *testing.T) {
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
-	for _, text := range []string{"id,name\n1,ash\n", "SQLite format 3\x00; select 1", `{"level":"info"}`} {
+	for _, text := range []string{"id,name\n1,ash\n", "SQLite format 3\x00; select 1", `{"level":"info"}`, strings.ReplaceAll(logs["csvlog"], ",", ";")} {
 		if _, _, err := read(text); !errors.Is(err, errForm) {
 			t.Errorf("%q: got %v", text, err)
 		}

@@ -8,7 +8,8 @@ import (
 // Historian is a Database whose server counts the statements that it runs.
 type Historian interface {
 	// History returns the counts since the server last reset them.
-	History(ctx context.Context) ([]Executed, error)
+	// The notes say what the counts lack.
+	History(ctx context.Context) (history []Executed, notes []string, err error)
 }
 
 // Executed says that statements like Text succeeded Count times. Database is empty if they ran in none.
