@@ -42,6 +42,10 @@ func (s *scanner) descend(x index) {
 	if len(s.stop) > 0 {
 		x = x[:x.before(s.stop)]
 	}
+	if len(x) == 0 {
+		s.path = nil
+		return
+	}
 	// The start row may begin in the block before the first that has it for a key.
 	s.path = append(s.path, x[max(0, x.before(s.start)-1):])
 }

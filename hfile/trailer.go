@@ -74,8 +74,8 @@ func parseTrailer(data []byte) (t trailer, err error) {
 			t[field] = int64(value.number)
 		}
 	}
-	// HBase 3 names subclasses of its comparator, and Hudi has one of its own, all in the same order.
-	if order != comparator && !(strings.HasPrefix(order, "org.apache.") && strings.Contains(order, "Comparator")) {
+	// HBase has had several names for its comparator, and Hudi has one of its own.
+	if !strings.HasPrefix(order, "org.apache.") || !strings.Contains(order, "Comparator") {
 		return t, damaged("the trailer names an unknown order of cells, %q", order)
 	}
 	if n := t[fieldCodec]; n < 1 || n >= int64(len(codecs)) {

@@ -321,6 +321,24 @@ func TestRunTakenForDeadCannotCommit(t *testing.T) {
 	wantTidy(t, dir)
 }
 
+func TestRunTakenForDeadSparesItsHeir(t *testing.T) {
+	dir := localAddress(t)
+	paused := local(dir)
+	first, staged := storetest.Load(t, paused, false, after...)
+	for _, table := range staged.Manifest().Tables {
+		c := store.Checkpoint{Table: table.Name, Files: table.Ranges[0].Files}
+		must(t, c.Write(fsys.Local(), dir+"/rowfold."+strings.Repeat("0", 12)+"."+table.Name, func(table string, f store.File) string {
+			return filepath.Join(dir, table, f.Family, f.Name)
+		}))
+	}
+	must(t, paused.Close())
+	heir, err := local(dir).Stage(t.Context(), false)
+	must(t, err)
+	_, err = heir.Load(t.Context(), staged.Manifest())
+	must(t, errors.Join(err, first.Abort(), heir.Commit(t.Context())))
+	storetest.Holds(t, storetest.Open(t, local(dir)), after...)
+}
+
 func TestReaderAcrossReplace(t *testing.T) {
 	r, dir := source(t, before...)
 	storetest.Commit(t, local(dir), true, after...)

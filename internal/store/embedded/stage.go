@@ -183,6 +183,11 @@ func (s *stage) Abort() error {
 	}
 	clear(s.writing)
 	_ = s.syncs.Wait() // a checkpoint may be on its way
+	if _, err := s.files.Stat(s.name()); errors.Is(err, fs.ErrNotExist) {
+		// Either the commit took effect although its reply was lost, or the run was taken for dead
+		// and its files may be another's by now.
+		return s.drop()
+	}
 	if err := s.clear(s.owns, nil); err != nil {
 		// The claim stays, which tells the next run that the files are ours to clear.
 		s.release()

@@ -13,8 +13,7 @@ import (
 // leftovers is what may go from a store's folder: files, and folders if they are then empty.
 type leftovers struct{ files, dirs []string }
 
-// clear removes the files of some runs, except those that are kept or committed. That includes this run's
-// own, after a commit that took effect although its reply was lost.
+// clear removes the files of some runs, except those that are kept or committed.
 func (s *stage) clear(ofRun func(run string) bool, kept []string) error {
 	committed := new(store.Manifest)
 	if data, err := s.readManifest(); err == nil {
