@@ -82,7 +82,7 @@ func (m *model) solve(ctx context.Context, o Options) (assignment, error) {
 
 	// Small problems get many short runs, large ones a single long one.
 	pieces := float64(len(m.size))
-	work := cmp.Or(o.Effort, 1) * min(max(200_000*pieces*pieces, 1e7), max(4e8, 50_000*pieces))
+	work := cmp.Or(o.Effort, 1) * min(max(200_000*pieces*pieces, 1e7), max(2.5e8, 50_000*pieces))
 	runs := max(int(work/(8_000*pieces*pieces+200_000)), 1)
 	each := int64(work) / int64(runs)
 	typical, lightest := a.weights()
