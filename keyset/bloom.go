@@ -7,6 +7,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowfold/rowfold/internal/hugepage"
 )
 
 // Limits of a Bloom filter. The largest takes 128 GiB.
@@ -30,6 +32,7 @@ const (
 type Bloom struct {
 	data   []byte // low bit first
 	bits   uint64
+	added  uint64
 	hashes int
 	hash   Hash
 	hadoop func(key []byte, seed uint32) uint32 // nil under XXH3
@@ -37,9 +40,20 @@ type Bloom struct {
 
 // BloomSize returns the bits and hashes with which n keys give false positives at the given rate, between 0 and 1.
 func BloomSize(n uint64, rate float64) (size uint64, hashes int) {
-	k := min(max(math.Round(-math.Log2(rate)), 1), MaxBloomHashes)
-	m := math.Ceil(-k * float64(n) / math.Log1p(-math.Pow(rate, 1/k)))
-	return uint64(min(max(m, 64), math.MaxInt64)), int(k)
+	hashes = int(min(max(math.Round(-math.Log2(rate)), 1), MaxBloomHashes))
+	return BloomBits(n, rate, hashes), hashes
+}
+
+// BloomBits returns the bits with which n keys and a given number of hashes give false positives at the given rate.
+func BloomBits(n uint64, rate float64, hashes int) uint64 {
+	k := float64(hashes)
+	size := math.Ceil(-k * float64(n) / math.Log1p(-math.Pow(rate, 1/k)))
+	return uint64(min(max(size, 64), math.MaxInt64))
+}
+
+// BloomHashes returns the number of hashes that gives the fewest false positives for n keys in size bits.
+func BloomHashes(n, size uint64) int {
+	return int(min(max(math.Round(math.Ln2*float64(size)/float64(max(n, 1))), 1), MaxBloomHashes))
 }
 
 // BloomRate returns the false positive rate that the formula gives for n distinct keys.
@@ -63,7 +77,7 @@ func NewBloomBits(size uint64, hashes int, hash Hash) (*Bloom, error) {
 	if err := b.check(); err != nil {
 		return nil, err
 	}
-	b.data = allocate[byte](int((size + 7) / 8))
+	b.data = hugepage.Make[byte](int((size + 7) / 8))
 	return b, nil
 }
 
@@ -91,6 +105,7 @@ func (b *Bloom) check() error {
 
 // Add adds a key and reports whether the filter denied it before, in which case it is certainly new.
 func (b *Bloom) Add(key []byte) bool {
+	b.added++
 	var fresh byte
 	set := func(at uint64) {
 		mask := byte(1) << (at & 7)

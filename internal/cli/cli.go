@@ -35,6 +35,7 @@ func commands() []*cobra.Command {
 		verifyCommand(),
 		syncCommand(),
 		placeCommand(),
+		keysCommand(),
 		workloadCommand(),
 		joinCommand(),
 	}

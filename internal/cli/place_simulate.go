@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rowfold/rowfold"
 	"github.com/rowfold/rowfold/place"
 )
 
@@ -53,17 +52,13 @@ func simulateCommand() *cobra.Command {
 		}
 		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), map[string]any{"experiments": outcomes})
-		} else {
+		} else if *svg != "-" {
 			err = printOutcomes(cmd.OutOrStdout(), outcomes)
 		}
 		if err != nil || *svg == "" {
 			return err
 		}
-		var chart bytes.Buffer
-		if err := place.WriteChart(&chart, outcomes); err != nil {
-			return err
-		}
-		return os.WriteFile(*svg, chart.Bytes(), 0o666)
+		return rowfold.SaveChart(cmd.Context(), *svg, cmd.OutOrStdout(), outcomes)
 	}
 	return cmd
 }
