@@ -29,7 +29,8 @@ def beside_spark(b: Bench, db: Database, store: Path) -> Measurement:
 
     ours = (verified, unverified)
     agree("rows", {"database": db.count(*ORDERS)} | {m.name: m.json()["rows"] for m in ours})
-    agree("cells", {"Spark": cells_in(files), "store": cells_in(store)} | {m.name: m.json()["cells"] for m in ours})
+    stored = {"Spark's files": cells_in(files), "rowfold's files": cells_in(store / "orders")}
+    agree("cells", stored | {m.name: m.json()["cells"] for m in ours})
     report(
         f"orders and lineitem from {ENGINES[db.engine]} to HFiles",
         [*ours, spark],
