@@ -108,8 +108,8 @@ def run(b: Bench) -> None:
     # The peers take minutes, so they run once. pt-query-digest has no way to use a second core.
     log, count = generate("slow", size, SHAPES, slow_entry)
     ours = b.measure("rowfold workload", [ROWFOLD, "workload", log, "--json"])
-    digest = ["pt-query-digest", "--no-version-check", "--progress", "time,9999", "--output", "json", "--limit", 1, log]
-    peer = b.measure("pt-query-digest", digest, runs=1)
+    digest = ["pt-query-digest", "--no-version-check", "--progress", "time,9999", "--output", "json", "--limit", "1"]
+    peer = b.measure("pt-query-digest", [*digest, log], runs=1)
     w = ours.json()
     parsed = sum(p["count"] for p in w["patterns"])
     agree("statements", {"log": count, "rowfold": parsed, peer.name: peer.json()["global"]["query_count"]})
@@ -118,7 +118,7 @@ def run(b: Bench) -> None:
 
     log, count = generate("postgres", size, SHAPES + POSTGRES_SHAPES, postgres_entry)
     ours = b.measure("rowfold workload", [ROWFOLD, "workload", log, "--json"])
-    badger = ["pgbadger", "-q", "-j", len(os.sched_getaffinity(0)), "-f", "stderr", "-p", "%m [%p] %u@%d "]
+    badger = ["pgbadger", "-q", "-j", str(len(os.sched_getaffinity(0))), "-f", "stderr", "-p", "%m [%p] %u@%d "]
     peer = b.measure("pgbadger", [*badger, "--nograph", "--disable-hourly", "-x", "text", "-o", "-", log], runs=1)
     w = ours.json()
     parsed = sum(p["count"] for p in w["patterns"])
