@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 		/*` + strings.Repeat(" ", 5000) + `*/ DELETE FROM c` + strings.Repeat(" ", 5000) + `WHERE p = 2`
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(script)
 	must(t, err)
-	for _, text := range []string{script, "\uFEFF" + strings.ReplaceAll(script, "\n", "\r\n"), wide} {
+	for _, text := range []string{script, "\uFEFF" + strings.ReplaceAll(script, "\n", "\r\n"), strings.ReplaceAll(script, "\n", "\r"), wide} {
 		s, got := ask(t, write(t, dir, "my #1?.v2.SQL", text), "SELECT group_concat(v) || (SELECT count(*) FROM p) || (SELECT body FROM words) FROM c")
 		if s.Name != "my #1?.v2" || len(s.Tables) != 3 || got != "é;2one" {
 			t.Errorf("database %s has %d tables and gives %q", s.Name, len(s.Tables), got)

@@ -40,6 +40,7 @@ func FuzzOptions(f *testing.F) {
 func FuzzRewrite(f *testing.F) {
 	f.Add([]byte(row.Of([]byte("1"), []byte("1e15"), []byte("01:02:03.400"), bytes.Repeat([]byte("x"), 300))))
 	f.Add([]byte{0xFE, 1})
+	f.Add(append([]byte{0, 0xFF}, bytes.Repeat([]byte("0"), 300)...))
 	var columns []source.Ref
 	for _, declared := range []string{"int", "double", "time(3)", "text"} {
 		column := &schema.Column{Type: typeOf(declared, "gbk_bin", 0, 0)}

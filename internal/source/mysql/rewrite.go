@@ -92,7 +92,7 @@ func (r *rewriter) rewrite(data []byte, start int) (_ []byte, err error) {
 	return data, nil
 }
 
-// valueSize returns the size of the first value in data with its length, or 0 if it is cut short.
+// valueSize returns the size of the first value in data with its length, or 0 if it is no whole value.
 func valueSize(data []byte) int {
 	if len(data) > 0 && data[0] <= row.MaxShort && int(data[0]) < len(data) {
 		return 1 + int(data[0])
@@ -100,7 +100,7 @@ func valueSize(data []byte) int {
 	var head [9]byte
 	copy(head[:], data)
 	n, _, size := protocol.LengthEncodedInt(head[:])
-	if size > len(data) || n > uint64(len(data)-size) {
+	if head[0] == protocol.ERR_HEADER || size > len(data) || n > uint64(len(data)-size) {
 		return 0
 	}
 	return size + int(n)

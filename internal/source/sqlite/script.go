@@ -38,6 +38,9 @@ func (db *database) build(ctx context.Context, path string) error {
 
 // run runs a script, which may touch no other file.
 func (c *conn) run(ctx context.Context, script string) error {
+	if !strings.Contains(script, "\n") { // SQLite would let the first comment run to the end
+		script = strings.ReplaceAll(script, "\r", "\n")
+	}
 	number := 0
 	for line := range strings.Lines(script) {
 		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
