@@ -190,7 +190,7 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	net.on("CreateTable", func(n int) fate {
-		if n == 2 {
+		if n == 3 { // the catalog takes two, as the namespace is missing
 			interrupt()
 		}
 		return delivered

@@ -156,13 +156,16 @@ func (c content) isIn(t *testing.T, s *Store) {
 	}
 }
 
-// wantOnly checks that the namespace has just these tables, and that it has no staged file anywhere.
+// wantOnly checks that the namespace has just these tables, or is gone if there are none, and that it has no staged file anywhere.
 func wantOnly(t *testing.T, s *Store, want ...string) {
 	t.Helper()
+	if len(want) == 0 { // unlike a listing, this does not depend on the master's cache
+		check(t, s.client.CreateNamespace(t.Context(), s.namespace))
+	}
 	tables, err := s.list(t.Context())
 	check(t, err)
-	if got := slices.Sorted(maps.Keys(tables)); !slices.Equal(got, want) || len(want) == 0 && tables != nil {
-		t.Errorf("the namespace is there with the tables %v, want %v", got, want)
+	if got := slices.Sorted(maps.Keys(tables)); !slices.Equal(got, want) {
+		t.Errorf("the namespace has the tables %v, want %v", got, want)
 	}
 	hdfs, _, err := fsys.Open(t.Context(), testenv.HDFS(t))
 	check(t, err)

@@ -17,10 +17,12 @@ type stage struct {
 	run    string
 	lock   *lock
 	folder *folder
-	found  listing // the namespace's tables as the run found them, nil if it made the namespace
+	found  listing // the namespace's tables as the run found them
 	prefix string  // stagingPrefix in a replacement
 	reader *reader // once loaded
 	over   bool
+
+	madeNamespace bool
 }
 
 func newRun() string { return strings.ToLower(rand.Text()[:16]) }
@@ -28,12 +30,9 @@ func newRun() string { return strings.ToLower(rand.Text()[:16]) }
 // Stage starts a run, after settling what a killed one has left.
 func (s *Store) Stage(ctx context.Context, replace bool) (store.Stage, error) {
 	st := &stage{Store: s, run: newRun()}
-	var err error
-	if st.found, err = s.list(ctx); err != nil {
-		return nil, err
-	}
 	// Once there is a catalog, go on to the lock, without which it could not be removed again.
-	if err := s.createCatalog(context.WithoutCancel(ctx), st.found, st.run); err != nil {
+	err := st.createCatalog(context.WithoutCancel(ctx))
+	if err != nil {
 		return nil, err
 	}
 	if st.lock, err = s.lock(context.WithoutCancel(ctx), st.run); err != nil {
@@ -50,10 +49,8 @@ func (st *stage) begin(ctx context.Context, replace bool) error {
 	if err != nil {
 		return fmt.Errorf("settling an interrupted load of %s: %w", st.address, err)
 	}
-	if st.found != nil {
-		if st.found, err = st.list(ctx); err != nil {
-			return err
-		}
+	if st.found, err = st.list(ctx); err != nil {
+		return err
 	}
 	exists := now.Manifest != ""
 	for name, run := range st.found {
@@ -229,7 +226,7 @@ func (st *stage) end(ctx context.Context) error {
 		return st.lock.release(ctx)
 	}
 	st.lock.stop()
-	if err := st.client.DropTable(ctx, st.catalog.table); err != nil || st.found != nil {
+	if err := st.client.DropTable(ctx, st.catalog.table); err != nil || !st.madeNamespace {
 		return err
 	}
 	if tables, err := st.list(ctx); err != nil || len(tables) > 0 {

@@ -1,6 +1,7 @@
 package hbase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +37,24 @@ func (s *Store) tables(m *store.Manifest, prefix string) map[string]rpc.Table {
 // listing holds a namespace's tables by name, each with the run that made it, or "" if it is not ours.
 type listing map[string]string
 
-// list returns nil if there is no such namespace.
+// inNamespace makes a call on a namespace that is known to exist. The master's cache may say otherwise
+// for a while, if the namespace was deleted shortly before it was made.
+func (s *Store) inNamespace(ctx context.Context, call func() error) error {
+	return s.client.Retry(ctx, func() error {
+		err := call()
+		if errors.Is(err, rpc.ErrNamespaceNotFound) {
+			return rpc.Again(err)
+		}
+		return err
+	})
+}
+
 func (s *Store) list(ctx context.Context) (listing, error) {
-	schemas, err := s.client.Tables(ctx, s.namespace)
-	if errors.Is(err, rpc.ErrNamespaceNotFound) {
-		return nil, nil
-	}
+	var schemas []rpc.Schema
+	err := s.inNamespace(ctx, func() (err error) {
+		schemas, err = s.client.Tables(ctx, s.namespace)
+		return err
+	})
 	tables := listing{}
 	for _, schema := range schemas {
 		name := schema.Table.Name
@@ -65,23 +78,33 @@ func (s *Store) drop(ctx context.Context, names []string) error {
 	return each(ctx, atOnce, names, func(ctx context.Context, name string) error { return s.client.DropTable(ctx, s.table(name)) })
 }
 
-// createCatalog makes the catalog, and the namespace if tables is nil, unless another run is quicker.
-func (s *Store) createCatalog(ctx context.Context, tables listing, run string) error {
-	if _, exists := tables[catalogName]; exists {
-		return s.refuseForeign(tables, catalogName)
+// createCatalog makes the namespace and the catalog, where they are missing.
+func (st *stage) createCatalog(ctx context.Context) error {
+	if now, err := st.catalog.state(ctx); err == nil && now.Revision > 0 {
+		return nil
 	}
-	if tables == nil {
-		if err := s.client.CreateNamespace(ctx, s.namespace); err != nil && !errors.Is(err, rpc.ErrNamespaceExists) {
-			return fmt.Errorf("creating the namespace %s: %w", s.namespace, err)
-		}
-	}
-	err := s.client.CreateTable(ctx, rpc.Schema{
-		Table:      s.catalog.table,
-		Attributes: rpc.Attributes{nameAttribute: catalogName, runAttribute: run},
+	schema := rpc.Schema{
+		Table:      st.catalog.table,
+		Attributes: rpc.Attributes{nameAttribute: catalogName, runAttribute: st.run},
 		Families:   map[string]rpc.Attributes{catalogFamily: {}},
-	}, nil)
-	if err != nil && !errors.Is(err, rpc.ErrTableExists) {
-		return fmt.Errorf("creating %s: %w", s.catalog.table, err)
+	}
+	err := st.inNamespace(ctx, func() error {
+		err := st.client.CreateTable(ctx, schema, nil)
+		if errors.Is(err, rpc.ErrNamespaceNotFound) {
+			made := st.client.CreateNamespace(ctx, st.namespace)
+			if made != nil && !errors.Is(made, rpc.ErrNamespaceExists) {
+				return made
+			}
+			st.madeNamespace = st.madeNamespace || made == nil
+		}
+		return err
+	})
+	if errors.Is(err, rpc.ErrTableExists) {
+		tables, err := st.list(ctx)
+		return cmp.Or(err, st.refuseForeign(tables, catalogName))
+	}
+	if err != nil {
+		return fmt.Errorf("creating %s: %w", st.catalog.table, err)
 	}
 	return nil
 }
@@ -118,7 +141,7 @@ func (st *stage) createTable(ctx context.Context, table store.Table, codec strin
 	if st.holdsCompactions(table) {
 		schema.Attributes["COMPACTION_ENABLED"] = "false"
 	}
-	err := st.client.CreateTable(ctx, schema, splits)
+	err := st.inNamespace(ctx, func() error { return st.client.CreateTable(ctx, schema, splits) })
 	if e, ok := errors.AsType[*rpc.Exception](err); ok && lacksCodec(e.Message) {
 		return fmt.Errorf("creating %s: the cluster lacks the %s codec; install it, or migrate with --compression gzip, which every cluster has: %w", schema.Table, codec, err)
 	}
