@@ -56,7 +56,6 @@ class Loads:
         return self._sqoop(name, workers, *target, "--hbase-row-key", tpch.PRIMARY_KEYS[name].replace(" ", ""))
 
     def sqoop_to_text(self, name: str, workers: int) -> Measurement:
-        clear()
         return self._sqoop(name, workers, "--target-dir", str(self.b.scratch / "text"))
 
     def _sqoop(self, name: str, workers: int, *target: str) -> Measurement:
@@ -119,8 +118,8 @@ def by_workers(full: Loads, on_two: dict[str, Measurement]) -> None:
             peer: list[object] = ["-"] * 3
             known = loads is full and workers == 2
             if known or len(tables) == 1:
-                total = sum((on_two[t] if known else loads.sqoop_to_hbase(t, workers)).wall for t in tables)
                 extract = sum(loads.sqoop_to_text(t, workers).wall for t in tables)
+                total = sum((on_two[t] if known else loads.sqoop_to_hbase(t, workers)).wall for t in tables)
                 peer = [extract, total - extract, total]
             seconds = ours.json()["seconds"]
             rows.append([data, workers, seconds["extract"], seconds["load"], ours.wall, *peer])
