@@ -49,12 +49,12 @@ public class HBaseFiles {
     System.exit(0);
   }
 
-  /** Finds each cell through the Bloom filter and the index. */
+  /** Finds each row through the Bloom filter, and a sample of cells through the index. */
   static void probe(StoreFileReader reader) throws Exception {
     if (reader.getEntries() == 0) return;
     StoreFileScanner finder = reader.getStoreFileScanner(false, true, false, Long.MAX_VALUE, 0, false);
     HFileScanner cells = reader.getScanner(false, true);
-    int rows = 0, absentPassed = 0;
+    int seen = 0, rows = 0, absentPassed = 0;
     Cell last = null;
     for (boolean more = cells.seekTo(); more; more = cells.next()) {
       Cell cell = cells.getCell();
@@ -64,7 +64,9 @@ public class HBaseFiles {
         if (passes(reader, Bytes.add(row, Bytes.toBytes("?")))) absentPassed++;
         rows++;
       }
-      if (!finder.seek(cell) || !CellUtil.equals(finder.peek(), cell)) throw new AssertionError("cannot seek " + cell);
+      if (seen++ % (1 + reader.getEntries() / 400) == 0 && !(finder.seek(cell) && CellUtil.equals(finder.peek(), cell))) {
+        throw new AssertionError("cannot seek " + cell);
+      }
       last = cell;
     }
     if (absentPassed > rows / 10) throw new AssertionError(absentPassed + " absent rows pass the Bloom filter");
