@@ -36,7 +36,7 @@ def polars(left: str, right: str, left_key: str, right_key: str, output: str) ->
 
 def digest(file: str) -> None:
     query = f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM {scan(file)}"
-    print(*importlib.import_module("duckdb").sql(query).fetchone())
+    print(*importlib.import_module("duckdb").connect().execute(query).fetchall()[0])
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def run(b: Bench) -> None:
     files = [tpch.file(table, b.scale, "parquet") for table in ("lineitem", "orders")]
     report("lineitem joined to orders, Parquet to Parquet", compare(b, *files))
 
-    # No process starts in much less than 64 MB, and DuckDB cannot finish this join in as little as rowfold.
+    # No process starts in much less than 64 MB.
     megabytes = max((lineitem.stat().st_size + orders.stat().st_size) // 10 >> 20, 64)
     small = rowfold(b, f"rowfold, {megabytes} MB", lineitem, orders, "--memory", f"{megabytes}MiB")
     bounded = peer(b, "DuckDB", lineitem, orders, "256MiB")
