@@ -38,6 +38,7 @@ func commands() []*cobra.Command {
 		keysCommand(),
 		workloadCommand(),
 		joinCommand(),
+		sqoopCommand(),
 	}
 }
 
@@ -47,7 +48,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return Run(ctx, append(linkArguments(os.Args[0]), os.Args[1:]...), os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs one command line and returns its exit status.

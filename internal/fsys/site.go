@@ -116,3 +116,12 @@ func User() (string, error) {
 	}
 	return current.Username, nil
 }
+
+// ReadSite reads one file of settings, which must exist.
+func ReadSite(path string) (Site, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	site := Site{}
+	return site, site.read(path)
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold/internal/sqoop"
+)
+
+func sqoopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "sqoop TOOL [FLAGS]",
+		Short:              "Run a command line of Apache Sqoop; a link named sqoop does the same",
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return sqoop.Run(cmd.Context(), args, sqoop.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()})
+		},
+	}
+}
+
+// linkArguments returns the arguments for which the program's name stands, if it is sqoop or sqoop-TOOL.
+func linkArguments(program string) []string {
+	if words := strings.SplitN(strings.TrimSuffix(filepath.Base(program), ".exe"), "-", 2); words[0] == "sqoop" {
+		return words
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+// Package sqoop runs the command lines of Apache Sqoop 1.4.7.
+package sqoop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+)
+
+// Streams are a command's standard input, results and log.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// tool is one of Sqoop's commands.
+type tool struct {
+	name, about string
+	set         toolSet
+	run         func(context.Context, *call) error
+}
+
+func tools() []tool {
+	return []tool{
+		// One to a line, in the order of the help.
+		{"help", "List the tools, or one tool's flags", 0, runHelp},
+		{"version", "Print the version of Sqoop that is matched", 0, runVersion},
+	}
+}
+
+// call is a parsed command line.
+type call struct {
+	Tool       string            `json:"tool"`
+	Flags      map[string]string `json:"flags"`                // by long name; a switch has the empty value
+	Properties map[string]string `json:"properties,omitempty"` // from -D, -conf and -fs
+	Extra      []string          `json:"extra,omitempty"`      // what follows --
+	Streams    `json:"-"`
+}
+
+// Run runs one command line, which begins with the tool.
+func Run(ctx context.Context, args []string, streams Streams) error {
+	args, err := expandOptionsFiles(args)
+	if err != nil {
+		return err
+	}
+	c, err := parse(args)
+	if err != nil {
+		return err
+	}
+	c.Streams = streams
+	return c.run(ctx)
+}
+
+func (c *call) run(ctx context.Context) error {
+	t, err := findTool(c.Tool)
+	if err != nil {
+		return err
+	}
+	if c.has("help") {
+		return printFlags(c.Out, t)
+	}
+	return t.run(ctx, c)
+}
+
+func findTool(name string) (tool, error) {
+	all := tools()
+	if i := slices.IndexFunc(all, func(t tool) bool { return t.name == name }); i >= 0 {
+		return all[i], nil
+	}
+	if name == "codegen" || name == "metastore" || name == "import-mainframe" {
+		return tool{}, fmt.Errorf("the tool %s is not supported; 'sqoop help' lists those that are", name)
+	}
+	return tool{}, errors.New("the first argument must be a tool, such as import; 'sqoop help' lists them")
+}
+
+// has reports whether any of some flags was given.
+func (c *call) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { _, given := c.Flags[name]; return given })
+}
+
+// need refuses a call that lacks one of some flags.
+func (c *call) need(names ...string) error {
+	for _, name := range names {
+		if c.Flags[name] == "" {
+			return fmt.Errorf("%s needs --%s", c.Tool, name)
+		}
+	}
+	return nil
+}
+
+// exclude refuses a call that has the first flag together with one of the others.
+func (c *call) exclude(name string, others ...string) error {
+	for _, other := range others {
+		if c.has(name) && c.has(other) {
+			return fmt.Errorf("--%s and --%s cannot be used together; drop one", name, other)
+		}
+	}
+	return nil
+}
+
+// mappers returns the number of parallel tasks.
+func (c *call) mappers() (int, error) {
+	const usual, most = 4, 10_000
+	if !c.has("num-mappers") {
+		return usual, nil
+	}
+	n, err := strconv.Atoi(c.Flags["num-mappers"])
+	if err != nil || n < 1 || n > most {
+		return 0, fmt.Errorf("--num-mappers takes a number from 1 to %d, not %q", most, c.Flags["num-mappers"])
+	}
+	return n, nil
+}
+
+// note writes a line to the log.
+func (c *call) note(format string, args ...any) { fmt.Fprintf(c.Err, format+"\n", args...) }
