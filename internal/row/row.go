@@ -110,11 +110,20 @@ func (r Row) Values() [][]byte {
 
 // First returns the row of the first n values.
 func (r Row) First(n int) Row {
-	rest := r
+	return r[:r.Size(n)]
+}
+
+// Size returns the bytes that the first n values take.
+func (r Row) Size(n int) (size int) {
 	for range n {
-		_, rest = rest.Cut()
+		if length := int(r[size]); length <= MaxShort {
+			size += 1 + length
+		} else {
+			_, rest := r[size:].Cut()
+			size = len(r) - len(rest)
+		}
 	}
-	return r[:len(r)-len(rest)]
+	return size
 }
 
 // HasNull reports whether any value of the row is NULL.

@@ -33,6 +33,8 @@ type Job struct {
 	RangeBytes int64
 	// Sort sends all tables down the sort path.
 	Sort bool
+	// ChunkRows is the number of parents that come before their children on the merge path. By default it follows from Memory.
+	ChunkRows int
 	// Count checks the rows that were read against the server's own counts.
 	Count bool
 	Meter *progress.Meter

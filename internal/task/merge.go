@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -125,7 +126,7 @@ func (w *worker) mergeParents(ctx context.Context, root *fold.Member, from, to *
 	const chunkRows, memoryPerRow = 50_000, 1024 // of which a key takes a small part
 	q := ordered(root, from, to)
 	if len(root.Table.Members) > 1 {
-		q.Limit = int(min(chunkRows, w.Memory/int64(w.Workers)/memoryPerRow+1))
+		q.Limit = cmp.Or(w.ChunkRows, int(min(chunkRows, w.Memory/int64(w.Workers)/memoryPerRow+1)))
 	}
 	w.parents.Reset()
 	err = w.read(ctx, root, q, func(e *fold.Entry) error {

@@ -34,6 +34,7 @@ type Source struct {
 	columns []schema.Column
 	fields  []*node
 	codec   string
+	packed  bool
 	marker  [markerSize]byte
 
 	mu sync.Mutex
@@ -141,6 +142,9 @@ func (s *Source) readBlock(into *bytes.Buffer) (int64, error) {
 // Columns returns the columns. Records, arrays and maps are nested JSON.
 func (s *Source) Columns() []schema.Column { return s.columns }
 
+// Pack makes the readers take every array of records for a codec.List.
+func (s *Source) Pack() { s.packed = true }
+
 // Reader returns a new reader.
 func (s *Source) Reader() row.Reader {
 	r := &reader{source: s}
@@ -174,7 +178,11 @@ func (r *reader) Read(b *row.Batch) error {
 	}
 	for ; r.rows > 0 && !b.Full() && r.err == nil; r.rows-- {
 		for _, field := range r.source.fields {
-			b.Data = row.Append(b.Data, r.column(field))
+			if r.source.packed && field.shape == arrayShape {
+				b.Data = row.Append(b.Data, r.list(field.children[0]))
+			} else {
+				b.Data = row.Append(b.Data, r.column(field))
+			}
 		}
 		b.EndRow()
 	}

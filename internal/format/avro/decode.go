@@ -18,9 +18,9 @@ const maxDepth = 1000
 
 // decoder reads the values in a block. After an error it reads zeros.
 type decoder struct {
-	data       []byte
-	err        error
-	text, json []byte
+	data               []byte
+	err                error
+	text, json, listed []byte
 }
 
 func (d *decoder) fail(err error) { d.err, d.data = cmp.Or(d.err, err), nil }
@@ -82,6 +82,23 @@ func (d *decoder) column(field *node) []byte {
 	}
 	d.json = d.appendJSON(d.json[:0], n, 0)
 	return d.json
+}
+
+// list reads an array of records as their rows.
+func (d *decoder) list(record *node) []byte {
+	d.listed = append(d.listed[:0], 0)[:0] // never nil
+	for count := d.blockCount(); count > 0 && d.err == nil && len(record.children) > 0; {
+		for _, field := range record.children {
+			d.listed = row.Append(d.listed, d.column(field))
+		}
+		if len(d.listed) > codec.MaxRecord {
+			d.fail(errDamaged)
+		}
+		if count--; count == 0 {
+			count = d.blockCount()
+		}
+	}
+	return d.listed
 }
 
 func (d *decoder) scalar(n *node) []byte {

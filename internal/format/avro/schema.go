@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/twmb/avro"
@@ -171,7 +172,19 @@ func storedType(t schema.Type) typed.Type {
 }
 
 // schemaOf returns the schema of a table's rows, as JSON.
-func schemaOf(t *schema.Table) ([]byte, error) {
+func schemaOf(t *schema.Table, lists []codec.List) ([]byte, error) {
+	text, err := json.Marshal(recordOf("row", t.Columns, lists))
+	if err != nil {
+		return nil, fmt.Errorf("writing the Avro schema: %w", err)
+	}
+	return text, nil
+}
+
+func recordOf(record string, columns []schema.Column, lists []codec.List) map[string]any {
+	t := &schema.Table{Columns: slices.Clone(columns)}
+	for _, l := range lists {
+		t.Columns = append(t.Columns, schema.Column{Name: l.Name})
+	}
 	fields, taken := make([]map[string]any, len(t.Columns)), map[string]bool{}
 	for i, c := range t.Columns {
 		name := legalName(c.Name)
@@ -180,6 +193,9 @@ func schemaOf(t *schema.Table) ([]byte, error) {
 		}
 		taken[name] = true
 		fields[i] = map[string]any{"name": name, "type": typeOf(storedType(c.Type))}
+		if i >= len(columns) {
+			fields[i]["type"] = map[string]any{"type": "array", "items": recordOf(name+"_row", lists[i-len(columns)].Columns, nil)}
+		}
 		if c.Nullable {
 			fields[i]["type"], fields[i]["default"] = []any{"null", fields[i]["type"]}, nil
 		}
@@ -187,11 +203,7 @@ func schemaOf(t *schema.Table) ([]byte, error) {
 			fields[i][columnName] = c.Name
 		}
 	}
-	text, err := json.Marshal(map[string]any{"type": "record", "name": "row", "fields": fields})
-	if err != nil {
-		return nil, fmt.Errorf("writing the Avro schema: %w", err)
-	}
-	return text, nil
+	return map[string]any{"type": "record", "name": record, "fields": fields}
 }
 
 func typeOf(t typed.Type) any {

@@ -15,8 +15,8 @@ import (
 )
 
 // Create writes a container file with a block for each batch. The default compression is Snappy.
-func Create(w io.Writer, t *schema.Table, compression codec.Compression) (codec.Sink, error) {
-	text, err := schemaOf(t)
+func Create(w io.Writer, t *schema.Table, compression codec.Compression, lists ...codec.List) (codec.Sink, error) {
+	text, err := schemaOf(t, lists)
 	if err != nil {
 		return nil, err
 	}
@@ -39,16 +39,14 @@ func Create(w io.Writer, t *schema.Table, compression codec.Compression) (codec.
 	}
 	header = append(append(header, 0), marker[:]...)
 
-	types := make([]typed.Type, len(t.Columns))
-	for i, c := range t.Columns {
-		types[i] = storedType(c.Type)
-	}
+	rows := newRecord(t.Columns, lists)
 	return codec.Blocks(w, header, func() codec.AppendFunc {
 		var block []byte
 		compress := compression.Compressor()
-		return func(dst []byte, b *row.Batch) (_ []byte, err error) {
-			if block, err = appendRows(block[:0], b, t.Columns, types); err != nil {
-				return nil, err
+		return func(dst []byte, b *row.Batch) ([]byte, error) {
+			var bad *codec.ValueError
+			if block, bad = rows.appendRows(block[:0], b.Data[:b.Ends[b.Len()-1]], false); bad != nil {
+				return nil, bad
 			}
 			data := compress(block)
 			if compression == codec.Snappy {
@@ -59,23 +57,54 @@ func Create(w io.Writer, t *schema.Table, compression codec.Compression) (codec.
 	}), nil
 }
 
-func appendRows(dst []byte, b *row.Batch, columns []schema.Column, types []typed.Type) ([]byte, error) {
-	for i := range b.Len() {
-		rest := b.Row(i)
-		for c := range types {
+// record writes the rows of a file, or of a list.
+type record struct {
+	columns []schema.Column
+	types   []typed.Type
+	lists   []record
+}
+
+func newRecord(columns []schema.Column, lists []codec.List) record {
+	r := record{columns: columns}
+	for _, c := range columns {
+		r.types = append(r.types, storedType(c.Type))
+	}
+	for _, l := range lists {
+		r.lists = append(r.lists, newRecord(l.Columns, nil))
+	}
+	return r
+}
+
+// appendRows appends rows that stand back to back. With counted set, each is a block of an array.
+func (r *record) appendRows(dst []byte, rest row.Row, counted bool) (_ []byte, bad *codec.ValueError) {
+	for len(rest) > 0 {
+		if counted {
+			dst = append(dst, 2)
+		}
+		start := rest
+		for c := range r.types {
 			var value []byte
-			ok := columns[c].Nullable
+			ok := r.columns[c].Nullable
 			if value, rest = rest.Cut(); value == nil {
 				dst = append(dst, 0)
 			} else {
 				if ok {
 					dst = append(dst, 2) // the second branch of the union
 				}
-				dst, ok = appendValue(dst, &types[c], value)
+				dst, ok = appendValue(dst, &r.types[c], value)
 			}
 			if !ok {
-				return nil, &codec.ValueError{Row: b.Row(i), Column: c}
+				return nil, &codec.ValueError{Row: start.First(len(r.types)), Column: c}
 			}
+		}
+		for i := range r.lists {
+			var rows []byte
+			rows, rest = rest.Cut()
+			if dst, bad = r.lists[i].appendRows(dst, rows, true); bad != nil {
+				bad.List = i + 1
+				return nil, bad
+			}
+			dst = append(dst, 0)
 		}
 	}
 	return dst, nil

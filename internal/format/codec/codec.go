@@ -38,10 +38,19 @@ type Encoder interface {
 // Nested returns the type of a column whose values are JSON text that stands for a list, a map or a record.
 func Nested() schema.Type { return schema.Type{Kind: schema.Text, Declared: "nested JSON"} }
 
+// List is a field that holds rows of other columns. A row's lists follow its columns, and the value of
+// each is its rows, back to back.
+type List struct {
+	Name    string
+	Columns []schema.Column
+}
+
 // ValueError is a value that a format cannot hold.
 type ValueError struct {
 	Row    row.Row
 	Column int
+	// List is 0 if Row is a row of the file, or else the number, from 1, of the list that holds it.
+	List int
 }
 
 func (e *ValueError) Error() string {

@@ -83,7 +83,7 @@ func (c *Chunker) read(chunk *Chunk) error {
 			text = text[:len(text)+n]
 		}
 		if errors.Is(c.err, io.EOF) && len(text) > 0 {
-			chunk.Text, c.rest = append(text, '\n'), nil
+			chunk.Text, c.rest = append(bytes.TrimSuffix(text, []byte{'\n'}), '\n'), nil
 			return nil
 		}
 		chunk.Text, end = text, c.cut(text)

@@ -31,6 +31,8 @@ type Dialect struct {
 	// NoQuotes makes a reader take quotes for ordinary characters.
 	NoQuotes bool
 
+	keepsEmpty bool // a record in which nothing is written is a row of NULLs
+
 	// A reader finds these habits at the head of a file.
 	padded    bool // spaces around a field are not part of it
 	allQuoted bool // every field is in quotes, so that "" is the only way to leave one empty
@@ -77,6 +79,17 @@ func Open(r io.Reader, d Dialect, expect []string) (*Source, error) {
 	skipped := read.Next(h.end)
 	s.chunker = codec.NewChunker(io.MultiReader(&read, r), 1+codec.CountLines(skipped), h.dialect.lastRecord)
 	return s, nil
+}
+
+// Exact reads what Create wrote for these columns in the default dialect, back to the same rows. Binary stays hex.
+func Exact(r io.Reader, columns []schema.Column) (row.Reader, error) {
+	p := &parser{Dialect: Dialect{Delimiter: ',', keepsEmpty: true}, width: len(columns)}
+	want := p.header(columns)
+	got := make([]byte, len(want))
+	if _, err := io.ReadFull(r, got); err != nil || !bytes.Equal(got, want) {
+		return nil, errors.New("the header is not " + strconv.Quote(string(want)))
+	}
+	return codec.NewChunker(r, 1+codec.CountLines(want), p.lastRecord).Reader(p.parse), nil
 }
 
 // Columns returns the columns that the header names.

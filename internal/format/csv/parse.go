@@ -116,7 +116,7 @@ func (p *parser) endRecord(b *row.Batch, at, fields int) error {
 		record = record[1:]
 	}
 	switch {
-	case len(record) == 0:
+	case len(record) == 0 && (!p.keepsEmpty || fields != p.width):
 		kept := 0
 		if b.Len() > 0 {
 			kept = b.Ends[b.Len()-1]

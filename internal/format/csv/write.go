@@ -19,10 +19,7 @@ func Create(w io.Writer, columns []schema.Column, d Dialect) codec.Sink {
 	d.Delimiter = cmp.Or(d.Delimiter, d.Likely, ',')
 	var header []byte
 	if !d.NoHeader {
-		for _, c := range columns {
-			header = append(d.appendValue(header, []byte(c.Name)), d.Delimiter)
-		}
-		header[len(header)-1] = '\n'
+		header = d.header(columns)
 	}
 	isBinary := func(c schema.Column) bool { return c.Kind == schema.Binary }
 	return codec.Blocks(w, header, func() codec.AppendFunc {
@@ -32,6 +29,14 @@ func Create(w io.Writer, columns []schema.Column, d Dialect) codec.Sink {
 		}
 		return e.appendText
 	})
+}
+
+func (d *Dialect) header(columns []schema.Column) (line []byte) {
+	for _, c := range columns {
+		line = append(d.appendValue(line, []byte(c.Name)), d.Delimiter)
+	}
+	line[len(line)-1] = '\n'
+	return line
 }
 
 type encoder struct {

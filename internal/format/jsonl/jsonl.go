@@ -154,29 +154,3 @@ func (p *parser) canonical(t *schema.Type, value []byte) []byte {
 	}
 	return value
 }
-
-// Create writes a file in which every object has every key.
-func Create(w io.Writer, columns []schema.Column) codec.Sink {
-	prefixes, nested := make([][]byte, len(columns)), make([]bool, len(columns))
-	for i, c := range columns {
-		prefixes[i] = append(row.AppendJSONString([]byte{','}, []byte(c.Name)), ':')
-		nested[i] = c.Type == codec.Nested()
-	}
-	prefixes[0][0] = '{'
-	appendRows := func(dst []byte, b *row.Batch) ([]byte, error) {
-		for i := range b.Len() {
-			rest := b.Row(i)
-			for c, prefix := range prefixes {
-				var value []byte
-				if value, rest = rest.Cut(); value != nil && nested[c] {
-					dst = append(append(dst, prefix...), value...)
-				} else {
-					dst = row.AppendJSON(append(dst, prefix...), columns[c].Kind, value)
-				}
-			}
-			dst = append(dst, "}\n"...)
-		}
-		return dst, nil
-	}
-	return codec.Blocks(w, nil, func() codec.AppendFunc { return appendRows })
-}

@@ -28,6 +28,7 @@ type chunk struct {
 	typ      typed.Type
 	optional bool
 	pager    *pager
+	list     *list // that the column is in, if any
 
 	dictionary dictionary
 	entries    []byte // the dictionary's values, encoded
@@ -43,6 +44,7 @@ type chunk struct {
 	pages, dictionaryPage []byte
 	uncompressed          int64
 	nullCount             int64
+	slots                 int // values in the ended pages, NULLs and empty lists included
 	least, most           int64
 }
 
@@ -50,7 +52,7 @@ func (c *chunk) reset() {
 	c.dictionary.reset()
 	c.entries, c.pages, c.dictionaryPage = c.entries[:0], c.pages[:0], c.dictionaryPage[:0]
 	c.indexed = !c.varied && c.typ.Storage != typed.Bool
-	c.uncompressed, c.nullCount, c.least, c.most = 0, 0, math.MaxInt64, math.MinInt64
+	c.uncompressed, c.nullCount, c.slots, c.least, c.most = 0, 0, 0, math.MaxInt64, math.MinInt64
 }
 
 // add takes the value at each cursor in data and moves the cursor past it. It returns how many values it could store.
@@ -119,12 +121,16 @@ func (c *chunk) appendPlain(dst, value []byte) (_ []byte, ok bool) {
 }
 
 func (c *chunk) endPage() {
-	if c.rows == 0 {
+	if c.rows == 0 && (c.list == nil || c.slots == len(c.list.slots) || c.list.slots[c.slots] != emptySlot) {
 		return
 	}
 	p := c.pager
-	page, encoding := p.page[:0], format.Plain
-	if c.optional {
+	page, encoding, slots := p.page[:0], format.Plain, c.rows
+	if c.list != nil {
+		var levels []byte
+		levels, slots = c.list.encode(c)
+		page = append(page, levels...)
+	} else if c.optional {
 		page = p.appendLevels(page, c.rows, c.nulls)
 	}
 	switch {
@@ -144,14 +150,15 @@ func (c *chunk) endPage() {
 		page = append(page, c.values...)
 	}
 	p.page = page
+	nulls := int64(len(c.nulls) + slots - c.rows)
 	c.pages = c.appendPage(c.pages, page, format.PageHeader{
 		Type: format.DataPage,
 		DataPageHeader: thrift.New(format.DataPageHeader{
-			NumValues: int32(c.rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-			Statistics: format.Statistics{NullCount: int64(len(c.nulls))},
+			NumValues: int32(slots), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: nulls},
 		}),
 	})
-	c.nullCount += int64(len(c.nulls))
+	c.nullCount, c.slots = c.nullCount+nulls, c.slots+slots
 	c.rows, c.nulls, c.indexes, c.values = 0, c.nulls[:0], c.indexes[:0], c.values[:0]
 }
 
@@ -177,6 +184,7 @@ func (c *chunk) finish() {
 func (c *chunk) metadata(offset int64) format.ColumnMetaData {
 	meta := format.ColumnMetaData{
 		Encoding:              []format.Encoding{format.Plain, format.RLE},
+		NumValues:             int64(c.slots),
 		TotalUncompressedSize: c.uncompressed,
 		TotalCompressedSize:   int64(len(c.dictionaryPage) + len(c.pages)),
 		DataPageOffset:        offset + int64(len(c.dictionaryPage)),
@@ -198,25 +206,23 @@ func (c *chunk) metadata(offset int64) format.ColumnMetaData {
 
 // pager holds the buffers in which the chunks of one encoder make their pages.
 type pager struct {
-	compress              func([]byte) []byte
-	page, levels, encoded []byte
-	err                   error
+	compress                           func([]byte) []byte
+	page, levels, repetitions, encoded []byte
+	err                                error
 }
 
 // appendLevels appends the definition levels of a page, behind their size.
 func (p *pager) appendLevels(dst []byte, rows int, nulls []int32) []byte {
 	if len(nulls) == 0 {
 		p.encoded = append(binary.AppendUvarint(p.encoded[:0], uint64(rows)<<1), 1) // one run
-	} else {
-		p.levels = p.levels[:0]
-		for range rows {
-			p.levels = append(p.levels, 1)
-		}
-		for _, i := range nulls {
-			p.levels[i] = 0
-		}
-		encoded, err := (&rle.Encoding{BitWidth: 1}).EncodeLevels(p.encoded, p.levels)
-		p.encoded, p.err = encoded, cmp.Or(p.err, err)
+		return append(binary.LittleEndian.AppendUint32(dst, uint32(len(p.encoded))), p.encoded...)
 	}
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(p.encoded))), p.encoded...)
+	p.levels = p.levels[:0]
+	for range rows {
+		p.levels = append(p.levels, 1)
+	}
+	for _, i := range nulls {
+		p.levels[i] = 0
+	}
+	return p.appendEncoded(dst, p.levels, 1)
 }

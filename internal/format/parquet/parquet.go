@@ -29,6 +29,7 @@ type Source struct {
 	columns []schema.Column
 	types   []typed.Type // of the leaves
 	taken   atomic.Int64 // row groups
+	packed  bool
 }
 
 // Open reads a file's footer.
@@ -166,6 +167,13 @@ func (r *reader) fill(field *parquet.Column, into *cells) error {
 	into.reset()
 	for len(into.spans) < int(r.rows) && len(into.data) < row.BatchBytes {
 		var err error
+		if r.source.packed {
+			if r.json, err = r.appendList(slices.Grow(r.json[:0], 1), field); err != nil {
+				return err
+			}
+			into.add(r.json)
+			continue
+		}
 		if r.json, err = r.appendField(r.json[:0], field, nil); err != nil {
 			return err
 		}

@@ -23,23 +23,40 @@ const (
 )
 
 // Create writes a file in which each encoder makes row groups of its own. The default compression is Snappy.
-func Create(w io.Writer, columns []schema.Column, compression codec.Compression) codec.Sink {
-	s := &sink{w: w, columns: columns, compression: cmp.Or(compression, codec.Snappy)}
+func Create(w io.Writer, columns []schema.Column, compression codec.Compression, lists ...codec.List) codec.Sink {
+	s := &sink{w: w, columns: columns, lists: lists, compression: cmp.Or(compression, codec.Snappy)}
 	s.footer = format.FileMetaData{
 		Version:   1,
 		CreatedBy: "rowfold",
-		Schema:    []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(columns)))}},
+		Schema:    []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(columns) + len(lists)))}},
 		RowGroups: []format.RowGroup{},
 	}
-	for _, c := range columns {
-		s.footer.Schema = append(s.footer.Schema, elementOf(c))
-		s.footer.ColumnOrders = append(s.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	s.addLeaves(columns)
+	for _, l := range lists {
+		s.footer.Schema = append(s.footer.Schema, listElements(l)...)
+		s.addLeaves(l.Columns, l.Name, listGroup, elementGroup)
 	}
 	return s
 }
 
+func (s *sink) addLeaves(columns []schema.Column, groups ...string) {
+	for _, c := range columns {
+		e := elementOf(c)
+		s.footer.Schema, s.leaves = append(s.footer.Schema, e), append(s.leaves, sinkLeaf{c, e.Type.V, append(slices.Clip(groups), c.Name)})
+		s.footer.ColumnOrders = append(s.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+}
+
+type sinkLeaf struct {
+	schema.Column
+	stored format.Type
+	path   []string
+}
+
 type sink struct {
 	columns     []schema.Column
+	lists       []codec.List
+	leaves      []sinkLeaf
 	compression codec.Compression
 
 	mu     sync.Mutex
@@ -71,7 +88,7 @@ func (s *sink) writeGroup(rows int, chunks []chunk) error {
 	for i := range chunks {
 		c := &chunks[i]
 		meta := c.metadata(s.offset)
-		meta.Type, meta.PathInSchema, meta.NumValues = s.footer.Schema[1+i].Type.V, []string{s.columns[i].Name}, int64(rows)
+		meta.Type, meta.PathInSchema = s.leaves[i].stored, s.leaves[i].path
 		meta.Codec = map[codec.Compression]format.CompressionCodec{
 			codec.Snappy: format.Snappy, codec.Gzip: format.Gzip, codec.Zstd: format.Zstd,
 		}[s.compression]
@@ -96,11 +113,19 @@ func (s *sink) Close() error {
 }
 
 func (s *sink) Encoder() codec.Encoder {
-	e := &encoder{sink: s, chunks: make([]chunk, len(s.columns))}
+	e := &encoder{sink: s, chunks: make([]chunk, len(s.leaves))}
 	pager := &pager{compress: s.compression.Compressor()}
-	for i, c := range s.columns {
+	for i, c := range s.leaves {
 		e.chunks[i] = chunk{typ: typed.Of(c.Type), optional: c.Nullable, pager: pager}
 		e.chunks[i].reset()
+	}
+	rest := e.chunks[len(s.columns):]
+	for _, described := range s.lists {
+		l := &list{chunks: rest[:len(described.Columns)]}
+		for i := range l.chunks {
+			l.chunks[i].list = l
+		}
+		e.lists, rest = append(e.lists, l), rest[len(l.chunks):]
 	}
 	return e
 }
@@ -108,6 +133,7 @@ func (s *sink) Encoder() codec.Encoder {
 type encoder struct {
 	sink        *sink
 	chunks      []chunk
+	lists       []*list
 	cursors     []int // where the next column's value is, in each row of a batch
 	rows, bytes int
 }
@@ -118,9 +144,15 @@ func (e *encoder) Write(b *row.Batch) error {
 	}
 	b.Data = slices.Grow(b.Data, codec.Short)
 	e.cursors = append(append(e.cursors[:0], 0), b.Ends[:b.Len()-1]...)
-	for c := range e.chunks {
+	for c := range e.sink.columns {
 		if n := e.chunks[c].add(b.Data, e.cursors); n < b.Len() {
 			return &codec.ValueError{Row: b.Row(n), Column: c}
+		}
+	}
+	for i, l := range e.lists {
+		if bad := l.add(b.Data, e.cursors); bad != nil {
+			bad.List = i + 1
+			return bad
 		}
 	}
 	if e.rows, e.bytes = e.rows+b.Len(), e.bytes+len(b.Data); e.rows >= groupRows || e.bytes >= groupBytes {
@@ -139,6 +171,9 @@ func (e *encoder) Flush() error {
 	err := cmp.Or(e.chunks[0].pager.err, e.sink.writeGroup(e.rows, e.chunks))
 	for i := range e.chunks {
 		e.chunks[i].reset()
+	}
+	for _, l := range e.lists {
+		l.slots, l.page = l.slots[:0], pageLevels{}
 	}
 	e.rows, e.bytes = 0, 0
 	return err
