@@ -98,3 +98,14 @@ func TestValuesSurvive(t *testing.T) {
 		}
 	}
 }
+
+func TestGetTakesKeysAsTheyAreTypedInSQL(t *testing.T) {
+	db := testenv.Postgres(t)
+	db.Exec(`
+		CREATE DOMAIN token AS uuid;
+		CREATE TABLE t (code char(5), id token, price numeric(5,2), at timestamptz, PRIMARY KEY (code, id, price, at));
+		INSERT INTO t VALUES ('é', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 10, '2024-01-01 08:00+00')`)
+	m := migrate(t, db.URL)
+	m.expect(m.Get("t", "'é'", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "1e1", "2024-01-01 10:00+02"),
+		`{"code":"é    ","id":"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11","price":"10.00","at":"2024-01-01 08:00:00"}`)
+}

@@ -11,8 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rowfold/rowfold/internal/source/connect"
 )
@@ -43,11 +45,11 @@ func commands() []*cobra.Command {
 }
 
 // Main runs the process's command line and returns its exit status. The first interrupt cancels the
-// command, which cleans up; a second one ends the process.
+// command, which cleans up; one that comes a second later ends the process. (Tools such as timeout send two at once.)
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return Run(ctx, append(linkArguments(os.Args[0]), os.Args[1:]...), os.Stdin, os.Stdout, os.Stderr)
 }
 
@@ -66,6 +68,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			return err
 		},
 	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && strings.IndexAny(unknown.GetSpecifiedShortnames(), "0123456789") == 0 {
+			return errors.New("put -- before a negative number, so that it is not taken for a flag")
+		}
+		return err
+	})
 	root.AddCommand(commands()...)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -105,7 +105,8 @@ func allNull(values [][]byte) bool {
 
 // Collision is the error for an entry that is not after the one before it.
 func (e *Entry) Collision() error {
-	return e.fail("another row has the same key once both are in UTF-8, or the source sent it out of order; make their keys differ in the source")
+	return e.fail("another row has the same key once both are UTF-8 text (as two codes for one character have, or an ENUM's '' and its invalid value), " +
+		"or the source sent it out of order; make their keys differ in the source")
 }
 
 func (e *Entry) checkSizes(values [][]byte) error {
@@ -130,7 +131,7 @@ func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
 		return err
 	}
 	if c.rowBytes += len(e.Values) + len(values)*(len(e.Row)+len(e.Child)+cellOverhead); c.rowBytes > MaxRow {
-		return e.fail("row %s of %s grows past the limit of %d GiB; set \"fold: rows\" for this table in the plan", e.Row, e.Member.Table.Name, MaxRow>>30)
+		return e.fail("row %s of %s grows past the limit of %d GiB; migrate with \"fold: rows\" for this table in the plan", e.Row, e.Member.Table.Name, MaxRow>>30)
 	}
 	return nil
 }
@@ -139,7 +140,7 @@ func (c *Encoder) checkLimits(e *Entry, values [][]byte) error {
 func (e *Entry) version() (int64, error) {
 	timestamp, err := strconv.ParseInt(string(e.Child), 10, 64)
 	if err != nil || timestamp < 0 || timestamp == math.MaxInt64 {
-		return 0, e.fail("its key is not from 0 to 2^63-2, so it cannot be a cell version; set \"fold: columns\" for this table in the plan")
+		return 0, e.fail("its key is not from 0 to 2^63-2, so it cannot be a cell version; migrate with \"fold: columns\" for this table in the plan")
 	}
 	return timestamp, nil
 }

@@ -91,7 +91,7 @@ func (e *Entry) Describe() string {
 
 // fail makes an error that names the entry's row.
 func (e *Entry) fail(format string, args ...any) error {
-	return fmt.Errorf("%s, row %s: %s", e.Member.Source.Name, e.Describe(), fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s, row %s: %s", e.Member.Source.Name, strings.TrimPrefix(e.Describe(), "row "), fmt.Sprintf(format, args...))
 }
 
 // ColumnName names one of the member's Columns, with its lookup if it is a copy.

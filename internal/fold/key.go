@@ -52,7 +52,7 @@ func (k *key) length() int {
 
 // tooWide is the error for an entry whose key does not fit.
 func (e *Entry) tooWide() error {
-	return e.fail("a key value does not fit its column's width; raise the width in the plan's mapping")
+	return e.fail("a key value does not fit its column's width; migrate with a larger width in the plan's mapping, or with --replace if the column has grown since")
 }
 
 // appendHash appends the first part of the key of a row without one.

@@ -20,14 +20,18 @@ func ParseLiteral(t schema.Type, typed string) ([]byte, error) {
 	var ok bool
 	switch t.Kind {
 	case schema.Int:
+		digits, base := strings.TrimSpace(text), 10
+		if bits, found := strings.CutPrefix(strings.ToLower(digits), "b'"); found {
+			digits, base = strings.TrimSuffix(bits, "'"), 2
+		}
 		var n *big.Int
-		if n, ok = new(big.Int).SetString(strings.TrimSpace(text), 10); ok {
+		if n, ok = new(big.Int).SetString(digits, base); ok {
 			value = n.String()
 		}
 		example = "an integer"
 	case schema.Decimal:
-		value = strings.TrimPrefix(strings.TrimSpace(text), "+")
-		ok, example = regexp.MustCompile(`^(-?(\d+\.?\d*|\.\d+|Infinity)|NaN)$`).MatchString(value), "a number such as 12.50"
+		value = strings.ReplaceAll(strings.TrimPrefix(strings.TrimSpace(text), "+"), "E", "e")
+		ok, example = regexp.MustCompile(`^(-?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,4})?|Infinity)|NaN)$`).MatchString(value), "a number such as 12.50"
 	case schema.Float:
 		bits := cmp.Or(t.Bits, 64)
 		f, err := strconv.ParseFloat(strings.TrimSpace(text), bits)
@@ -48,14 +52,24 @@ func ParseLiteral(t schema.Type, typed string) ([]byte, error) {
 	case schema.Mixed:
 		value, ok = parseMixed(text, quoted), true
 	default:
-		if value, ok = text, true; strings.EqualFold(t.Declared, "uuid") {
-			value = strings.ToLower(text)
-		}
+		value, ok = spell(t, text), true
 	}
 	if !ok {
 		return nil, fmt.Errorf("%q is not %s", typed, example)
 	}
 	return append([]byte{}, value...), nil
+}
+
+// spell writes text as the database prints it: a UUID in lower case, and PostgreSQL's character(n) padded.
+func spell(t schema.Type, text string) string {
+	var width int
+	if _, err := fmt.Sscanf(t.Declared, "character(%d)", &width); err == nil && t.Loose {
+		return fmt.Sprintf("%-*s", width, strings.TrimRight(text, " "))
+	}
+	if t.Collation == "" && regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`).MatchString(text) {
+		return strings.ToLower(text)
+	}
+	return text
 }
 
 func unquote(typed string) (text string, quoted bool) {
@@ -99,19 +113,22 @@ func parseTemporal(kind schema.Kind, text string) (string, bool) {
 		return text, kind != schema.Time
 	}
 	if kind == schema.Instant {
-		for _, zone := range []string{"Z07:00", "Z07"} {
-			if t, err := time.Parse(time.DateTime+zone, strings.Replace(text, "T", " ", 1)); err == nil {
+		for _, clock := range []string{"15:04:05Z07:00", "15:04:05Z0700", "15:04:05Z07", "15:04Z07:00", "15:04Z0700", "15:04Z07"} {
+			if t, err := time.Parse(time.DateOnly+" "+clock, strings.Replace(text, "T", " ", 1)); err == nil {
 				return t.UTC().Format(time.DateTime + ".999999"), true
 			}
 		}
 	}
-	m := regexp.MustCompile(`^(\d{4,7}-\d\d-\d\d)?(?:(?:^|[ T])(-?\d{2,3}:\d\d)(:\d\d)?(\.\d{0,6})?)?( BC)?$`).FindStringSubmatch(text)
+	m := regexp.MustCompile(`^(\d{4,7}-\d\d-\d\d)?(?:(?:^|[ T])(-?\d{1,3}:\d\d)(:\d\d)?(\.\d{0,6})?)?( BC)?$`).FindStringSubmatch(text)
 	if m == nil {
 		return "", false
 	}
 	date, era := m[1], m[5]
 	clock := "00:00:00"
 	if m[2] != "" {
+		if hour := strings.IndexByte(m[2], ':') - 1; hour == 0 || m[2][hour-1] == '-' {
+			m[2] = m[2][:hour] + "0" + m[2][hour:]
+		}
 		clock = m[2] + max(m[3], ":00") + strings.TrimSuffix(strings.TrimRight(m[4], "0"), ".")
 	}
 	switch kind {

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -73,8 +74,8 @@ func (c *Conn) Need(n int) error {
 
 func (c *Conn) fill(n int) error {
 	// A server sends a long answer in small pieces. To be woken for each costs both sides more than the
-	// copying does, so a reader that has caught up lets some gather.
-	if c.received >= Size && c.last < Size/4 {
+	// copying does, so a reader that has caught up lets some gather. TLS gives one record at a time, which says nothing.
+	if _, secure := c.socket.(*tls.Conn); !secure && c.received >= Size && c.last < Size/4 {
 		time.Sleep(time.Millisecond)
 	}
 	have := copy(c.buffer, c.Data)
