@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/rowfold/rowfold/hfile"
+	"github.com/rowfold/rowfold/internal/files"
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/progress"
+	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/store"
 	"github.com/rowfold/rowfold/internal/store/hbase"
@@ -25,7 +27,7 @@ import (
 type MigrateOptions struct {
 	PlanOptions
 	Resources
-	// Target is the address of a store. The default is DATABASE.rowfold in the working folder.
+	// Target is the address of a store or of row files. The default is DATABASE.rowfold in the working folder.
 	Target string
 	// Subset limits the job to these rows, their descendants, and all that those refer to.
 	Subset []plan.Subset
@@ -40,6 +42,8 @@ type MigrateOptions struct {
 	// RangeBytes is the size of a key range, and so of a region, in bytes of source rows.
 	// The default gives each worker a few ranges, of at most 1 GiB.
 	RangeBytes int64
+	// AsText names columns, as TABLE.COLUMN, that row files store as text whatever their type.
+	AsText []string
 	// Sort reads every table in the order of storage and sorts it, even where an index has the order.
 	Sort bool
 }
@@ -54,6 +58,9 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 	defer stop()
 	m := &migration{MigrateOptions: o, meter: meter, stopwatch: stopwatch(time.Now())}
 	m.summary.Source = connect.Redact(o.Source)
+	if len(o.AsText) > 0 && !files.IsAddress(o.Target) {
+		return nil, errors.New("--as-text is for parquet: and avro: targets; a store keeps all values as text")
+	}
 	if isStore(o.Source) {
 		return m.fromStore(ctx)
 	}
@@ -79,6 +86,9 @@ func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
 	if len(db.schema.Tables) == 0 {
 		return nil, fmt.Errorf("%s has no table that this account can see; check the database's name and the account's rights", m.summary.Source)
 	}
+	if files.IsAddress(m.Target) {
+		return m.intoFiles(ctx, db)
+	}
 	m.Target = cmp.Or(m.Target, strings.ReplaceAll(db.schema.Name, "/", "_")+storeSuffix)
 	return m.into(ctx, func(stage store.Stage) (manifest *store.Manifest, layout *fold.Layout, err error) {
 		ledger := task.NewLedger(stage.Inherited())
@@ -100,12 +110,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 		return nil, nil, err
 	}
 	defer release(ctx, snapshot)
-	m.summary.Notes = snapshot.Notes()
-	p, err := m.plan(ctx, s, snapshot.Sessions()[0])
-	if err == nil && m.Subset != nil {
-		p.Subset = slices.Clone(m.Subset)
-		err = p.Bind(s)
-	}
+	p, err := m.planned(ctx, db, snapshot)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,6 +130,17 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	}
 	m.summary.Bytes = read.Bytes
 	return &store.Manifest{Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows}, layout, nil
+}
+
+// planned returns the plan for a snapshot, with the subset in it.
+func (m *migration) planned(ctx context.Context, db *database, snapshot source.Snapshot) (*plan.Plan, error) {
+	m.summary.Notes = snapshot.Notes()
+	p, err := m.plan(ctx, db.schema, snapshot.Sessions()[0])
+	if err == nil && m.Subset != nil {
+		p.Subset = slices.Clone(m.Subset)
+		err = p.Bind(db.schema)
+	}
+	return p, err
 }
 
 func (m *migration) fromStore(ctx context.Context) (*Summary, error) {

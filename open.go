@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rowfold/rowfold/internal/files"
 	"github.com/rowfold/rowfold/internal/fold"
 	"github.com/rowfold/rowfold/internal/store"
 	"github.com/rowfold/rowfold/internal/store/hbase"
@@ -22,7 +23,8 @@ var (
 
 // Target is a migrated database, open for reading. It is safe for concurrent use.
 type Target struct {
-	store  store.Store
+	store  store.Store // nil for row files
+	files  *files.Set  // nil for a store
 	reader store.Reader
 	plan   *plan.Plan
 	layout *fold.Layout
@@ -30,6 +32,9 @@ type Target struct {
 
 // Open opens the target at an address.
 func Open(ctx context.Context, address string) (*Target, error) {
+	if files.IsAddress(address) {
+		return openFiles(ctx, address)
+	}
 	s, err := openStore(ctx, address, hbase.Options{})
 	if err != nil {
 		return nil, err
@@ -67,7 +72,12 @@ func (t *Target) planFor(s *schema.Schema) (*plan.Plan, error) {
 }
 
 // Close releases the target's files and connections.
-func (t *Target) Close() error { return errors.Join(t.reader.Close(), t.store.Close()) }
+func (t *Target) Close() error {
+	if t.files != nil {
+		return t.files.Close()
+	}
+	return errors.Join(t.reader.Close(), t.store.Close())
+}
 
 // Schema returns the source's schema as it was migrated.
 func (t *Target) Schema() *schema.Schema { return t.reader.Manifest().Schema }

@@ -29,7 +29,10 @@ type Rows struct {
 func (t *Target) Scan(table string) Rows {
 	return Rows{target: t, table: table, whole: true, all: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
 		if m.IsChild() {
-			return unfold.Flat(ctx, t.reader, m, visit)
+			return t.flat(ctx, m, visit)
+		}
+		if t.files != nil {
+			return t.files.Nested(ctx, m.Table, visit)
 		}
 		return unfold.Nested(ctx, t.reader, m.Table, store.KeyRange{}, visit)
 	}}
@@ -37,9 +40,21 @@ func (t *Target) Scan(table string) Rows {
 
 // Unfold chooses all rows of a table as the source had them, however they were folded.
 func (t *Target) Unfold(table string) Rows {
-	return Rows{target: t, table: table, all: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
-		return unfold.Flat(ctx, t.reader, m, visit)
-	}}
+	return Rows{target: t, table: table, all: true, read: t.flat}
+}
+
+func (t *Target) flat(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
+	if t.files != nil {
+		return t.files.Flat(ctx, m, visit)
+	}
+	return unfold.Flat(ctx, t.reader, m, visit)
+}
+
+func (t *Target) byKey(ctx context.Context, m *fold.Member, key [][]byte, visit unfold.Visit) error {
+	if t.files != nil {
+		return t.files.ByKey(ctx, m, key, visit)
+	}
+	return unfold.ByKey(ctx, t.reader, m, key, visit)
 }
 
 // Get chooses rows by their primary keys, with their lookups and children. Each value is typed as in
@@ -60,7 +75,7 @@ func (t *Target) Get(table string, values ...string) Rows {
 				return err
 			}
 			found := false
-			if err := unfold.ByKey(ctx, t.reader, m, key, func(e *fold.Entry) error {
+			if err := t.byKey(ctx, m, key, func(e *fold.Entry) error {
 				found = true
 				return visit(e)
 			}); err != nil {

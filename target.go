@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rowfold/rowfold/internal/files"
 	"github.com/rowfold/rowfold/internal/fsys"
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/store"
@@ -42,8 +43,11 @@ func openStore(ctx context.Context, address string, options hbase.Options) (stor
 		}
 		return cluster, nil
 	}
+	if files.IsAddress(address) {
+		return nil, fmt.Errorf("%s names row files, which are only written whole and from a database; migrate from the database, with --replace if need be", address)
+	}
 	if !isEmbedded(address) {
-		return nil, fmt.Errorf("%s is no target; name a store NAME%s, local or on hdfs://, or hbase://ZOOKEEPERS/NAMESPACE", connect.Redact(address), storeSuffix)
+		return nil, fmt.Errorf("%s is no target; name a store NAME%s, local or on hdfs://, hbase://ZOOKEEPERS/NAMESPACE, or parquet:DIR, avro:DIR, jsonl:DIR or csv:DIR", connect.Redact(address), storeSuffix)
 	}
 	if options.Puts {
 		return nil, fmt.Errorf("--load puts is for an HBase target, which %s is not", address)

@@ -105,8 +105,12 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 		for _, name := range added {
 			reporter.Report(Difference{Kind: Missing, Table: name})
 		}
+		layout := fold.New(db.schema, p)
+		if target.files != nil {
+			return result.compareFiles(ctx, db, target.files, p, o.Resources, task.Job{Layout: layout, Count: true, Meter: meter}, reporter)
+		}
 		_, err = result.fold(ctx, db, p, o.Resources, task.Job{
-			Layout: fold.New(db.schema, p), Count: true, Meter: meter,
+			Layout: layout, Count: true, Meter: meter,
 			Open: func(ctx context.Context, r task.Range) (task.Output, error) {
 				if r.Table.Role == fold.Digests {
 					return task.Discard{}, nil

@@ -22,7 +22,8 @@ func migrateCommand() *cobra.Command {
 		Long: `Plan, fold, load, read back and verify a database.
 
 SOURCE is mysql://user@host/db, postgres://user@host/db, a SQLite file or script, or a store that was
-built earlier. TARGET is NAME.rowfold, local or on hdfs://, or hbase://ZOOKEEPERS/NAMESPACE; the
+built earlier. TARGET is NAME.rowfold, local or on hdfs://, or hbase://ZOOKEEPERS/NAMESPACE, or a
+folder of row files: parquet:DIR, avro:DIR, jsonl:DIR or csv:DIR. The
 default is ./DATABASE.rowfold.`,
 		Example: `  rowfold migrate examples/school.sql
   rowfold migrate mysql://app@db/shop shop.rowfold --tables orders,order_line -m 4
@@ -44,6 +45,7 @@ default is ./DATABASE.rowfold.`,
 	choiceFlag(cmd, &o.Load, "load", "how cells get into HBase: bulk load from its file system, or Puts (default bulk)", rowfold.LoadBulk, rowfold.LoadPuts)
 	choiceFlag(cmd, &o.Codec, "compression", "compression of the files (default snappy)", hfile.Snappy, hfile.Gzip, hfile.None)
 	flags.Var((*sizeValue)(&o.RangeBytes), "range-size", "source bytes in one key range and region (default: a few ranges to a worker, up to 1 GiB)")
+	flags.StringSliceVar(&o.AsText, "as-text", nil, "`TABLE.COLUMN`s to store as text in Parquet or Avro, for values that their types cannot hold")
 	flags.BoolVar(&o.Sort, "sort", false, "read in the order of storage and sort, even where an index has the order")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 {

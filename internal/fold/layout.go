@@ -118,6 +118,23 @@ func (t *Table) Root() *Member { return t.Members[0] }
 // HoldsRows reports whether the table's entries are source rows, and not lines about them.
 func (t *Table) HoldsRows() bool { return t.Role == Main || t.Role == Orphans }
 
+// ArrayNames names the array of each child table within its parent: as the table, unless that name is taken.
+func (t *Table) ArrayNames() []string {
+	taken := t.Root().Source.ColumnNames()
+	for _, l := range t.Root().Lookups {
+		taken = append(taken, l.As)
+	}
+	own := len(taken)
+	for _, child := range t.Members[1:] {
+		name := child.Source.Name
+		for slices.Contains(taken, name) {
+			name += "_rows"
+		}
+		taken = append(taken, name)
+	}
+	return taken[own:]
+}
+
 // IsChild reports whether the member is folded under a parent.
 func (m *Member) IsChild() bool { return m.Number > 0 }
 

@@ -37,17 +37,10 @@ func NewJSON(w io.Writer, m *fold.Member, whole bool) *JSON {
 	j := &JSON{w: w, top: newObject(m, whole)}
 	width := len(m.Columns)
 	if whole && !m.IsChild() {
-		taken := m.Source.ColumnNames()
-		for _, l := range m.Lookups {
-			taken = append(taken, l.As)
-		}
-		for _, child := range m.Table.Members[1:] {
-			name := child.Source.Name
-			for slices.Contains(taken, name) {
-				name += "_rows"
-			}
+		for i, name := range m.Table.ArrayNames() {
+			child := m.Table.Members[1+i]
 			o := newObject(child, true)
-			o.name, taken = append(field(',', name), '['), append(taken, name)
+			o.name = append(field(',', name), '[')
 			j.children, width = append(j.children, o), max(width, len(child.Columns))
 		}
 	}

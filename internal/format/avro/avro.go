@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/twmb/avro"
@@ -142,8 +143,14 @@ func (s *Source) readBlock(into *bytes.Buffer) (int64, error) {
 // Columns returns the columns. Records, arrays and maps are nested JSON.
 func (s *Source) Columns() []schema.Column { return s.columns }
 
-// Pack makes the readers take every array of records for a codec.List.
-func (s *Source) Pack() { s.packed = true }
+// Pack makes the readers take every array for a codec.List. It reports whether the fields are lists of
+// so many columns, where 0 stands for a plain column.
+func (s *Source) Pack(widths ...int) bool {
+	s.packed = slices.EqualFunc(s.fields, widths, func(n *node, width int) bool {
+		return (n.shape == arrayShape) == (width > 0) && (width == 0 || len(n.children[0].children) == width)
+	})
+	return s.packed
+}
 
 // Reader returns a new reader.
 func (s *Source) Reader() row.Reader {

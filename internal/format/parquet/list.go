@@ -115,8 +115,19 @@ func (p *pager) appendEncoded(dst, levels []byte, width int) []byte {
 	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(encoded))), encoded...)
 }
 
-// Pack makes the readers take every nested field for a codec.List.
-func (s *Source) Pack() { s.packed = true }
+// Pack makes the readers take every nested field for a codec.List. It reports whether the fields are
+// lists of so many columns, where 0 stands for a plain column.
+func (s *Source) Pack(widths ...int) bool {
+	s.packed = slices.EqualFunc(s.file.Root().Columns(), widths, func(c *parquet.Column, width int) bool {
+		for _, name := range []string{listGroup, elementGroup} {
+			if c != nil && width > 0 {
+				c = c.Column(name)
+			}
+		}
+		return c != nil && len(c.Columns()) == width
+	})
+	return s.packed
+}
 
 // appendList appends the rows of the next list of a field.
 func (r *reader) appendList(dst []byte, field *parquet.Column) ([]byte, error) {
