@@ -11,9 +11,9 @@ import (
 	"github.com/rowfold/rowfold/internal/hugepage"
 )
 
-// Limits of a Bloom filter. The largest takes 128 GiB.
+// Limits of a Bloom filter. The largest takes 16 GiB.
 const (
-	MaxBloomBits   = 1 << 40
+	MaxBloomBits   = 1 << 37
 	MaxBloomHashes = 64
 )
 

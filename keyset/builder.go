@@ -9,7 +9,12 @@ import (
 )
 
 const (
-	denseKeys   = 1 << 14 // a page with this many keys becomes dense
+	// The first pages, enough for all 32-bit integers, become dense at few keys, for speed. Later ones do so only
+	// where that saves memory.
+	eagerPages = 1 << (32 - pageShift)
+	eagerKeys = 1 << 14
+	denseKeys = pageBytes / 8
+
 	firstSettle = 1 << 16 // room is first made among the loose keys at this many
 )
 
@@ -86,8 +91,9 @@ func (b *IntsBuilder) promote() {
 	}
 	var crowded []int64
 	for _, v := range votes {
-		fits := b.Limit == 0 || (b.dense.used+int64(len(crowded))+1)*pageBytes <= b.Limit
-		if v.lead >= denseKeys && fits && b.dense.reaches(v.page) {
+		pages := b.dense.used + int64(len(crowded)) + 1
+		fits := b.Limit == 0 || pages*pageBytes <= b.Limit
+		if (v.lead >= denseKeys || v.lead >= eagerKeys && pages <= eagerPages) && fits && b.dense.reaches(v.page) {
 			crowded = append(crowded, v.page)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -88,7 +89,7 @@ func locate(text []byte, err error) error {
 		if e.Field == "" {
 			return fmt.Errorf("the document is a JSON %s, not an object", e.Value)
 		}
-		return fmt.Errorf("line %d: %q cannot take a JSON %s", line(e.Offset), e.Field, e.Value)
+		return fmt.Errorf("line %d: %q cannot take a JSON %s", line(e.Offset), strings.ToLower(e.Field), e.Value)
 	}
 	return err
 }

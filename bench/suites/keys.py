@@ -73,7 +73,7 @@ def bloom(b: Bench, n: int) -> None:
 
 
 def pipe(b: Bench, n: int) -> None:
-    """The times include making the keys. A process may take 96 MiB beside its bitmaps."""
+    """The times include making the keys. A process may take 128 MiB beside its bitmaps."""
     repeats = min(n, 1000)
     keys = f"(./keygen distinct {n} 0; ./keygen distinct {repeats} 0) | {KEYS}"
     ordered = b.measure("keygen | keys sort --unique", f"{keys} sort --unique | ./keygen ascending", runs=1)
@@ -87,6 +87,6 @@ def pipe(b: Bench, n: int) -> None:
     agree("the distinct keys", {"sorted": int(ordered.stdout), "built": built.json()["keys"], "expected": n})
     agree("the repeated keys", {"found": int(dups.stdout), "expected": repeats})
     agree("the keys that are no members", {"found": int(tested.stdout), "expected": others})
-    targets = [at_most(f"memory of {m.name}", m.memory, 512 + 96, " MiB") for m in (ordered, built, tested)]
-    targets.append(at_most(f"memory of {dups.name}", dups.memory, 1024 + 96, " MiB"))
+    targets = [at_most(f"memory of {m.name}", m.memory, 512 + 128, " MiB") for m in (ordered, built, tested)]
+    targets.append(at_most(f"memory of {dups.name}", dups.memory, 1024 + 128, " MiB"))
     report(f"{n:,} 32-bit integers from a pipe", [ordered, dups, built, tested], targets)

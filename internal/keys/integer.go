@@ -68,7 +68,9 @@ func (b *block) parseInts() {
 		}
 		key, err := parseInt(line)
 		if ints = append(ints, key); err != nil {
-			b.err = err
+			if b.err = err; bytes.ContainsRune(line, '\r') {
+				b.err = errBareReturn
+			}
 			break
 		}
 	}

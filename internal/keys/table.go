@@ -56,16 +56,21 @@ func (t *lineTable) line(slot uint64) []byte {
 // find each would wait for the last.
 func (t *lineTable) warm(hashes []uint64) {
 	var sum uint64
+	mask := uint64(len(t.slots) - 1)
 	for _, hash := range hashes {
-		sum += t.slots[hash>>t.shift]
+		sum += t.slots[hash>>t.shift] + t.slots[(hash>>t.shift+3)&mask] // a probe may run into the next cache line
 	}
 	var likely [warmKeys]uint64
 	n := 0
 	for _, hash := range hashes {
-		likely[n] = t.slots[hash>>t.shift]
-		if (likely[n]^hash)>>placeBits == 0 && likely[n] != 0 {
-			n++
+		var match uint64
+		for i := range uint64(4) {
+			if slot := t.slots[(hash>>t.shift+i)&mask]; (slot^hash)>>placeBits == 0 {
+				match = slot
+			}
 		}
+		likely[n] = match
+		n += int((match | -match) >> 63) // 1 if there is one, without a branch to mispredict
 	}
 	for _, slot := range likely[:n] {
 		line := t.line(slot)
@@ -102,7 +107,9 @@ func (t *lineTable) reserve(lines, size int) bool {
 		if n < int64(size) || len(t.chunks) == 1<<chunkBits {
 			return false
 		}
-		t.chunks, t.memory = append(t.chunks, hugepage.Make[byte](int(n))[:0]), t.memory-n
+		chunk := hugepage.Make[byte](int(n))
+		go hugepage.Populate(chunk)
+		t.chunks, t.memory = append(t.chunks, chunk[:0]), t.memory-n
 	}
 	return true
 }
