@@ -4,6 +4,3 @@
 // Each command of the rowfold binary is a function of this package. Sources and targets are named by
 // the same addresses as on the command line.
 package rowfold
-
-// DefaultMemory is the memory in bytes that a job uses at most, unless its options say otherwise.
-const DefaultMemory = 512_000_000

@@ -10,15 +10,16 @@ import (
 	"github.com/rowfold/rowfold/internal/format"
 	"github.com/rowfold/rowfold/internal/fsys"
 	"github.com/rowfold/rowfold/internal/keys"
+	"github.com/rowfold/rowfold/internal/machine"
 	"github.com/rowfold/rowfold/keyset"
 )
 
-// Defaults of the functions on keys.
-const (
-	// DefaultKeysMemory has room for two bitmaps of all 32-bit integers.
-	DefaultKeysMemory = 2 << 30
-	DefaultBloomRate  = 0.001
-)
+// DefaultKeysMemory has room for two bitmaps of all 32-bit integers, unless that is over half of what the
+// machine or container has.
+var DefaultKeysMemory = min(2<<30, machine.Memory()/2)
+
+// DefaultBloomRate is the share of false positives that a Bloom filter has by default.
+const DefaultBloomRate = 0.001
 
 // SortMode says which keys SortKeys writes.
 type SortMode = keys.Mode

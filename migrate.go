@@ -54,7 +54,7 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 	if err := o.settle(); err != nil {
 		return nil, err
 	}
-	meter, stop := progress.Watch(o.Progress)
+	ctx, meter, stop := o.watch(ctx)
 	defer stop()
 	m := &migration{MigrateOptions: o, meter: meter, stopwatch: stopwatch(time.Now())}
 	m.summary.Source = connect.Redact(o.Source)
@@ -119,6 +119,11 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 		return nil, nil, err
 	}
 
+	if len(p.Subset) == 0 && ledger.Empty() {
+		if err := m.checkTargetRoom(m.Target, s.Tables); err != nil {
+			return nil, nil, err
+		}
+	}
 	layout, codec := fold.New(s, p), cmp.Or(m.Codec, hfile.Snappy)
 	files := task.NewBuilder(layout, stage, codec, ledger)
 	read, err := db.run(ctx, snapshot, p, m.Resources, task.Job{
@@ -128,7 +133,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	if err != nil {
 		return nil, nil, err
 	}
-	m.summary.Bytes = read.Bytes
+	m.summary.Bytes, m.summary.Notes = read.Bytes, append(snapshot.Notes(), m.summary.Notes...)
 	return &store.Manifest{Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows}, layout, nil
 }
 

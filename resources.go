@@ -2,11 +2,15 @@ package rowfold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"runtime"
 	"time"
 
+	"github.com/rowfold/rowfold/internal/machine"
 	"github.com/rowfold/rowfold/internal/progress"
+	"github.com/rowfold/rowfold/internal/source/pace"
+	"github.com/rowfold/rowfold/internal/source/wire"
 )
 
 // MaxWorkers is the most workers that a job takes.
@@ -18,21 +22,50 @@ const (
 	NoRetries      = -1
 )
 
+// The defaults of the fields of Resources that spare the source.
+const (
+	DefaultStallTimeout = wire.DefaultStallTimeout
+	DefaultMaxRunning   = 32
+	DefaultMaxLag       = 30 * time.Second
+)
+
+// DefaultMemory is the memory in bytes that a job uses at most, unless its options say otherwise: 512 MB,
+// or half of what the machine or container has if that is less.
+var DefaultMemory = min(512_000_000, machine.Memory()/2)
+
+// Rate is a limit for each second, in rows or in bytes of source rows. A field that is 0 limits nothing.
+type Rate = pace.Rate
+
 // Progress is how far a job has come in its present phase, such as extract or verify.
 type Progress = progress.State
 
 // Resources bound a job that reads a whole database, and let a caller watch it. The zero value has the defaults.
 type Resources struct {
 	// Workers is the number of tasks that run at once, each with one connection to the source.
-	// The default is the number of processors, up to 8.
+	// The default is the number of processors, up to 8. There is at most one for each 16 MB of Memory.
 	Workers int
 	// Memory is the most bytes to use; what needs more is sorted in the temporary folder. The default is DefaultMemory.
 	Memory int64
 	// Retries is how often to start again after the source was lost, with pauses that double from a
 	// second. The default is DefaultRetries, and NoRetries turns them off.
 	Retries int
+	// StallTimeout is how long the source may send nothing while it is not at work on the query.
+	// The default is DefaultStallTimeout.
+	StallTimeout time.Duration
+	// MaxRate limits the reading of all workers together.
+	MaxRate Rate
+	// Reading pauses while the source runs more than MaxRunning other statements, or a replica is more
+	// than MaxLag behind. The defaults are DefaultMaxRunning and DefaultMaxLag; a negative one is no limit.
+	MaxRunning int
+	MaxLag     time.Duration
+	// Replicas are the addresses of replicas to ask for their lag, which a MySQL source does not know.
+	Replicas []string
+	// Warn is told at once of a danger, such as a disk that may fill up.
+	Warn func(string)
 	// Progress is called ten times a second, from one goroutine.
 	Progress func(Progress)
+
+	meter *progress.Meter
 }
 
 // DefaultWorkers returns the default of Resources.Workers.
@@ -44,7 +77,28 @@ func (r *Resources) settle() error {
 	if r.Workers < 1 || r.Workers > MaxWorkers {
 		return fmt.Errorf("the number of workers is from 1 to %d, not %d", MaxWorkers, r.Workers)
 	}
+	const workerMemory, leastWorkers = 16_000_000, 4
+	if most := int(max(r.Memory/workerMemory, leastWorkers)); r.Workers > most {
+		r.warn(fmt.Sprintf("using %d workers, as --memory has no room for %d", most, r.Workers))
+		r.Workers = most
+	}
+	r.MaxRunning, r.MaxLag = cmp.Or(r.MaxRunning, DefaultMaxRunning), cmp.Or(r.MaxLag, DefaultMaxLag)
 	return nil
+}
+
+func (r Resources) warn(danger string) {
+	if r.Warn != nil {
+		r.Warn(danger)
+	}
+}
+
+// watch starts a job. It returns the job's context, and a meter that reports until stop is called.
+func (r *Resources) watch(ctx context.Context) (_ context.Context, _ *progress.Meter, stop func()) {
+	if r.StallTimeout > 0 {
+		ctx = wire.WithStallTimeout(ctx, r.StallTimeout)
+	}
+	r.meter, stop = progress.Watch(r.Progress)
+	return ctx, r.meter, stop
 }
 
 // stopwatch holds the start of the present phase.

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/rowfold/rowfold/internal/progress"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
+	"github.com/rowfold/rowfold/internal/source/pace"
 	"github.com/rowfold/rowfold/internal/subset"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/plan"
@@ -19,12 +21,19 @@ import (
 // database is a source that is open and catalogued.
 type database struct {
 	source.Database
-	schema *schema.Schema
-	close  sync.Once
+	schema   *schema.Schema
+	replicas []source.Database
+	close    sync.Once
 }
 
 // Close may be called twice. It has no error, as nothing was written.
-func (db *database) Close() { db.close.Do(func() { _ = db.Database.Close() }) }
+func (db *database) Close() {
+	db.close.Do(func() {
+		for _, open := range append(db.replicas, db.Database) {
+			_ = open.Close()
+		}
+	})
+}
 
 func openDatabase(ctx context.Context, address string, tables []string) (*database, error) {
 	db, err := connect.Open(ctx, address)
@@ -38,9 +47,27 @@ func openDatabase(ctx context.Context, address string, tables []string) (*databa
 	return &database{Database: db, schema: s}, nil
 }
 
-// snapshot opens the sessions of a job.
+// snapshot opens the sessions of a job, which spare the server. The database must not be used until they are released.
 func (db *database) snapshot(ctx context.Context, r Resources) (source.Snapshot, error) {
-	return db.Snapshot(ctx, db.schema, r.Workers)
+	o := pace.Options{Rate: r.MaxRate, Most: source.Load{Running: r.MaxRunning, Lag: r.MaxLag}, Meter: r.meter}
+	o.Server, _ = db.Database.(source.Server)
+	for _, address := range r.Replicas {
+		replica, err := connect.Open(ctx, address)
+		if err != nil {
+			return nil, fmt.Errorf("--replica: %w", err)
+		}
+		db.replicas = append(db.replicas, replica)
+		server, ok := replica.(source.Server)
+		if !ok {
+			return nil, fmt.Errorf("--replica takes the address of a server, which %s is not", connect.Redact(address))
+		}
+		o.Replicas = append(o.Replicas, server)
+	}
+	snapshot, err := db.Snapshot(ctx, db.schema, r.Workers)
+	if err != nil {
+		return nil, err
+	}
+	return pace.Snapshot(ctx, snapshot, o), nil
 }
 
 // run runs a job on the rows of a snapshot that a plan takes.
@@ -51,6 +78,8 @@ func (db *database) run(ctx context.Context, snapshot source.Snapshot, p *plan.P
 		if snapshot, err = subset.Restrict(ctx, snapshot, db.schema, p.Subset, r.Memory/2, job.Meter); err != nil {
 			return nil, err
 		}
+	} else if err := r.checkRoom(os.TempDir(), "set TMPDIR to a folder with more room for sorting", job.Spilled()); err != nil {
+		return nil, err
 	}
 	return task.Run(ctx, snapshot, job)
 }
@@ -61,6 +90,7 @@ type reading struct {
 	tables  []string
 	retries int
 	meter   *progress.Meter
+	restart func() // if set, is called before each try but the first
 	notes   []string
 }
 
@@ -71,7 +101,7 @@ func (r *reading) run(ctx context.Context, db *database, read func(*database) er
 		if db == nil {
 			db, err = openDatabase(ctx, r.address, r.tables)
 		}
-		again := db == nil && try > 0 // the server may be restarting
+		again := try > 0 || errors.Is(err, source.ErrInterrupted) // the server may be restarting
 		if db != nil {
 			err = read(db)
 			db.Close()
@@ -85,10 +115,15 @@ func (r *reading) run(ctx context.Context, db *database, read func(*database) er
 		}
 		r.notes = append(r.notes, "started again under a new snapshot: "+err.Error())
 		r.meter.Begin("waiting to retry", 0)
+		r.meter.Pause(err.Error())
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(time.Second << min(try, 6)):
+		}
+		r.meter.Pause("")
+		if r.restart != nil {
+			r.restart()
 		}
 	}
 }

@@ -76,7 +76,7 @@ func Sync(ctx context.Context, o SyncOptions) (_ *SyncSummary, err error) {
 		return nil, err
 	}
 	defer place.Close()
-	meter, stop := progress.Watch(o.Progress)
+	ctx, meter, stop := o.watch(ctx)
 	defer stop()
 	s := &syncing{SyncOptions: o, meter: meter, stopwatch: stopwatch(time.Now())}
 
@@ -97,7 +97,7 @@ func Sync(ctx context.Context, o SyncOptions) (_ *SyncSummary, err error) {
 	if err := s.audit(ctx); err != nil {
 		return nil, err
 	}
-	source := reading{address: o.Source, tables: s.target.plan.Only, retries: o.Retries, meter: meter}
+	source := reading{address: o.Source, tables: s.target.plan.Only, retries: o.Retries, meter: meter, restart: o.Restart}
 	if err := source.run(ctx, nil, func(db *database) error { return s.from(ctx, db) }); err != nil {
 		return nil, err
 	}

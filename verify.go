@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/fold"
-	"github.com/rowfold/rowfold/internal/progress"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/internal/unfold"
 	"github.com/rowfold/rowfold/internal/verify"
@@ -31,6 +30,8 @@ type VerifyOptions struct {
 	Resources
 	// Difference is called for each difference, in no fixed order and one call at a time.
 	Difference func(Difference)
+	// Restart is called when the comparison starts again under a new snapshot, which voids the differences so far.
+	Restart func()
 }
 
 // Verification sums up a comparison.
@@ -87,7 +88,7 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 		return nil, err
 	}
 	defer target.Close()
-	meter, stop := progress.Watch(o.Progress)
+	ctx, meter, stop := o.watch(ctx)
 	defer stop()
 	// No source row is compared with the digests, but damage to them would stop a sync.
 	if err := unfold.Flat(ctx, target.reader, target.layout.Digests, func(*fold.Entry) error { return nil }); err != nil {
@@ -95,7 +96,7 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 	}
 
 	result := new(Verification)
-	source := reading{address: o.Source, tables: target.plan.Only, retries: o.Retries, meter: meter}
+	source := reading{address: o.Source, tables: target.plan.Only, retries: o.Retries, meter: meter, restart: o.Restart}
 	err = source.run(ctx, nil, func(db *database) error {
 		reporter := result.reporter(o.Difference)
 		p, added, err := target.replan(db.schema)

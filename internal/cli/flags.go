@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
 )
 
 // sizeValue is a flag that takes a size such as 512MB or 2GiB.
@@ -30,6 +32,26 @@ func (s *sizeValue) Set(text string) error {
 		return errors.New("give a size such as 512MB or 1.5GiB")
 	}
 	*s = sizeValue(n)
+	return nil
+}
+
+// rateValue is a flag that takes rows in a second, such as 50000, 50k or 50000rows/s, or bytes, such as 20MB/s.
+type rateValue rowfold.Rate
+
+func (r *rateValue) Type() string   { return "RATE" }
+func (r *rateValue) String() string { return "" }
+
+func (r *rateValue) Set(text string) error {
+	text = strings.TrimSuffix(strings.ToLower(text), "/s")
+	limit := &r.Rows
+	if strings.HasSuffix(text, "b") {
+		limit = &r.Bytes
+	} else if strings.HasSuffix(text, "m") {
+		return errors.New("write MB for megabytes, or Mrows for millions of rows")
+	}
+	if (*sizeValue)(limit).Set(strings.TrimSpace(strings.TrimSuffix(text, "rows"))) != nil {
+		return errors.New("give rows in a second, such as 50000, or bytes, such as 20MB")
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -22,6 +23,11 @@ func addResourceFlags(cmd *cobra.Command, r *rowfold.Resources) resourceFlags {
 	cmd.Flags().IntVarP(&r.Workers, "workers", "m", rowfold.DefaultWorkers(), "`N` tasks at once, each with one connection to the source")
 	memoryFlag(cmd, &r.Memory)
 	cmd.Flags().IntVar(&r.Retries, "retries", rowfold.DefaultRetries, "start again up to `N` times after a lost or stalled connection")
+	cmd.Flags().DurationVar(&r.StallTimeout, "stall-timeout", rowfold.DefaultStallTimeout, "how long the source may be silent while it is not at work on a query")
+	cmd.Flags().Var((*rateValue)(&r.MaxRate), "max-rate", "most rows or bytes to read in a second, such as 50000 or 20MB")
+	cmd.Flags().IntVar(&r.MaxRunning, "max-running", rowfold.DefaultMaxRunning, "pause while the source runs more than `N` other statements; 0 for no limit")
+	cmd.Flags().DurationVar(&r.MaxLag, "max-lag", rowfold.DefaultMaxLag, "pause while a replica is further behind; 0 for no limit")
+	cmd.Flags().StringArrayVar(&r.Replicas, "replica", nil, "`ADDRESS` of a replica to ask for its lag; may be repeated")
 	return resourceFlags{r}
 }
 
@@ -33,12 +39,16 @@ func (r resourceFlags) start(cmd *cobra.Command) (*display, error) {
 	if r.Retries == 0 {
 		r.Retries = rowfold.NoRetries
 	}
+	if r.StallTimeout <= 0 {
+		return nil, wrongCall("--stall-timeout takes a time such as 5m, not %v", r.StallTimeout)
+	}
+	r.MaxRunning, r.MaxLag = cmp.Or(r.MaxRunning, -1), cmp.Or(r.MaxLag, -1)
 	holdMemory(r.Memory)
 	d := &display{w: cmd.ErrOrStderr(), logged: time.Now()}
 	if file, ok := d.w.(*os.File); ok {
 		d.terminal = term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 	}
-	r.Progress = d.show
+	r.Progress, r.Warn = d.show, d.warn
 	return d, nil
 }
 
@@ -50,6 +60,7 @@ type display struct {
 	mu     sync.Mutex
 	drawn  bool
 	logged time.Time
+	paused bool // the log has told of a pause
 }
 
 const eraseLine = "\r\x1b[K"
@@ -62,9 +73,9 @@ func (d *display) show(p rowfold.Progress) {
 	case d.terminal:
 		fmt.Fprint(d.w, eraseLine, progressLine(p))
 		d.drawn = true
-	case time.Since(d.logged) >= time.Minute:
+	case time.Since(d.logged) >= time.Minute, p.Paused != "" && !d.paused:
 		fmt.Fprintln(d.w, progressLine(p))
-		d.logged = time.Now()
+		d.logged, d.paused = time.Now(), p.Paused != ""
 	}
 }
 
@@ -78,7 +89,17 @@ func (d *display) clear() {
 	}
 }
 
+func (d *display) warn(danger string) {
+	d.clear()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	fmt.Fprintln(d.w, "rowfold:", danger)
+}
+
 func progressLine(p rowfold.Progress) string {
+	if p.Paused != "" {
+		return fmt.Sprintf("%.79s", p.Phase+"  paused: "+p.Paused) // a longer one would wrap, and could not be redrawn
+	}
 	if p.Rows == 0 {
 		return fmt.Sprintf("%s  %v", p.Phase, p.Elapsed.Round(time.Second))
 	}

@@ -52,7 +52,7 @@ func syncOnce(cmd *cobra.Command, o rowfold.SyncOptions, display *display, asJSO
 	var list *differenceList
 	if o.DryRun {
 		list = newDifferenceList(cmd, display, asJSON)
-		o.Difference = list.add
+		o.Difference, o.Restart = list.add, list.restart
 	}
 	s, err := rowfold.Sync(cmd.Context(), o)
 	display.clear()

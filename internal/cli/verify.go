@@ -24,7 +24,7 @@ func verifyCommand() *cobra.Command {
 			return err
 		}
 		list := newDifferenceList(cmd, display, *asJSON)
-		o.Source, o.Target, o.Difference = args[0], args[1], list.add
+		o.Source, o.Target, o.Difference, o.Restart = args[0], args[1], list.add, list.restart
 		result, err := rowfold.Verify(cmd.Context(), o)
 		display.clear()
 		if err != nil {
@@ -62,6 +62,7 @@ func tally(v *rowfold.Verification) string {
 type differenceList struct {
 	Differences []rowfold.Difference `json:"differences"`
 	add         func(rowfold.Difference)
+	restart     func()
 }
 
 func newDifferenceList(cmd *cobra.Command, display *display, asJSON bool) *differenceList {
@@ -73,6 +74,11 @@ func newDifferenceList(cmd *cobra.Command, display *display, asJSON bool) *diffe
 		}
 		display.clear()
 		fmt.Fprintln(cmd.OutOrStdout(), differenceLine(d))
+	}
+	list.restart = func() {
+		if list.Differences = list.Differences[:0]; !asJSON {
+			display.warn("starting again under a new snapshot, which voids any differences above")
+		}
 	}
 	return list
 }

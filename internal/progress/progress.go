@@ -13,6 +13,7 @@ type State struct {
 	Rows    int64  // done in this phase
 	Total   int64  // expected in this phase, or 0; an estimate
 	Elapsed time.Duration
+	Paused  string // why the job is waiting, if it is
 }
 
 // Meter is safe for concurrent use. A nil Meter counts nothing.
@@ -21,6 +22,7 @@ type Meter struct {
 
 	mu      sync.Mutex
 	phase   string
+	paused  string
 	total   int64
 	started time.Time
 }
@@ -62,6 +64,16 @@ func (m *Meter) Begin(phase string, total int64) {
 	m.rows.Store(0)
 }
 
+// Pause says why the job is waiting, or with "" that it goes on.
+func (m *Meter) Pause(reason string) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.paused = reason
+}
+
 // Add counts rows as done.
 func (m *Meter) Add(rows int) {
 	if m != nil {
@@ -72,5 +84,5 @@ func (m *Meter) Add(rows int) {
 func (m *Meter) state() State {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return State{Phase: m.phase, Rows: m.rows.Load(), Total: m.total, Elapsed: time.Since(m.started)}
+	return State{Phase: m.phase, Rows: m.rows.Load(), Total: m.total, Elapsed: time.Since(m.started), Paused: m.paused}
 }

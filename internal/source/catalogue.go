@@ -100,7 +100,7 @@ func Unchanged(catalogued, now *schema.Schema) error {
 
 // Changed is the error for a table that is no longer as it was catalogued.
 func Changed(table string) error {
-	return fmt.Errorf("table %s was dropped, or its columns or their types changed, as the run began; run the command again", table)
+	return Interrupted(fmt.Errorf("table %s was dropped, or its columns or their types changed, as the run began; run the command again", table))
 }
 
 // Measure sets Rows for each table from the SQL expression that rows returns for it, and raises Bytes

@@ -59,8 +59,11 @@ func (s *Sessions[S]) Fewer(n int, why string) {
 func (s *Sessions[S]) Fill(ctx context.Context, n int, open func(context.Context) (S, error)) error {
 	for len(s.Open) < max(n, 1) {
 		session, err := open(ctx)
-		if err != nil && (len(s.Open) == 0 || ctx.Err() != nil) {
+		if err != nil && ctx.Err() != nil {
 			return err
+		}
+		if err != nil && len(s.Open) == 0 {
+			return Interrupted(err) // the catalogue could be read a moment ago
 		}
 		if err != nil {
 			s.Fewer(len(s.Open), "no other could be opened ("+err.Error()+")")

@@ -265,7 +265,7 @@ func TestLostConnectionIsNotTheEndOfTheRows(t *testing.T) {
 		r, err := s.Session.(source.Conn).Query(t.Context(), "SELECT a.pad FROM k a, k b", nil)
 		must(t, err)
 		d.Exec(kill)
-		if err := row.Drain(r, new(row.Batch), func(*row.Batch) error { return nil }); err == nil || errors.Is(err, io.EOF) {
+		if err := row.Drain(r, new(row.Batch), func(*row.Batch) error { return nil }); !errors.Is(err, source.ErrInterrupted) || errors.Is(err, io.EOF) {
 			t.Errorf("the read ended with %v", err)
 		}
 	})

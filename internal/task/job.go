@@ -20,6 +20,7 @@ import (
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/store"
+	"github.com/rowfold/rowfold/schema"
 	"github.com/rowfold/rowfold/shuffle"
 )
 
@@ -129,6 +130,22 @@ func Run(ctx context.Context, snapshot source.Snapshot, job Job) (*Result, error
 		}
 	}
 	return r.result()
+}
+
+// Spilled returns the tables that take the sort path, if they do not fit in its memory.
+func (j Job) Spilled() (tables []*schema.Table) {
+	var bytes int64
+	for _, t := range j.Layout.Tables {
+		if t.Role == fold.Main && !(&run{Job: j}).merges(t) {
+			for _, m := range t.Members {
+				tables, bytes = append(tables, m.Source), bytes+m.Source.Bytes
+			}
+		}
+	}
+	if bytes < j.Memory/2 {
+		return nil
+	}
+	return tables
 }
 
 // merges reports whether a table takes the merge path, on which the source must understand each fixed bound.

@@ -29,6 +29,13 @@ func NewLedger(inherited []store.Checkpoint) *Ledger {
 	return l
 }
 
+// Empty reports whether no range is built yet.
+func (l *Ledger) Empty() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.built) == 0
+}
+
 // Reused returns how many ranges were found unchanged since the last call.
 func (l *Ledger) Reused() (n int) {
 	l.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
@@ -30,11 +31,21 @@ type serverError struct {
 
 func (e *serverError) Error() string { return e.message }
 
+// Is takes for interruptions the errors by which a query, its session or the server is ended from outside.
+func (e *serverError) Is(target error) bool {
+	const connectionKilled, sessionKilled = 1927, 3169 // MariaDB's and MySQL's
+	return target == source.ErrInterrupted && slices.Contains([]uint16{
+		protocol.ER_SERVER_SHUTDOWN, protocol.ER_QUERY_INTERRUPTED, protocol.ER_FILSORT_ABORT, connectionKilled, sessionKilled,
+		protocol.ER_LOCK_WAIT_TIMEOUT, protocol.ER_LOCK_DEADLOCK, protocol.ER_TABLE_DEF_CHANGED,
+	}, e.code)
+}
+
 // conn is one connection. It is a source.Conn, and within a snapshot a source.Session.
 type conn struct {
 	wire      *wire.Conn
 	id        uint32
 	relations map[string]*relation // by table name
+	names     []string             // of the columns of the last answer, if it was wanted as text
 }
 
 func (c *conn) Close() error {
@@ -55,13 +66,14 @@ func command(code byte, argument string) (packets []byte) {
 }
 
 func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row.Reader, error) {
-	if err := c.wire.Begin(ctx, command(protocol.COM_QUERY, sql)); err != nil {
+	if err := c.wire.Begin(ctx, sql, command(protocol.COM_QUERY, sql)); err != nil {
 		return nil, err
 	}
 	r := &result{wire: c.wire, rewriter: newRewriter(columns)}
 	if err := r.begin(len(columns)); err != nil {
 		return nil, err
 	}
+	c.names = r.names
 	return &wire.Rows{Conn: c.wire, Fill: r.fill}, nil
 }
 
@@ -70,6 +82,7 @@ type result struct {
 	wire     *wire.Conn
 	width    int       // 0 if the statement returns no rows
 	rewriter *rewriter // nil if all columns are canonical as they come
+	names    []string
 }
 
 // begin reads up to the first row.
@@ -94,8 +107,24 @@ func (r *result) begin(wanted int) error {
 		if packet[0] == protocol.ERR_HEADER {
 			return r.end(packet)
 		}
+		if wanted == 0 && len(r.names) < r.width {
+			r.names = append(r.names, columnName(packet))
+		}
 	}
 	return nil
+}
+
+// columnName takes the name from a column's description, in which four other short texts come first.
+func columnName(description []byte) string {
+	var text []byte
+	for range 5 {
+		if len(description) == 0 || int(description[0]) >= len(description) {
+			return ""
+		}
+		end := 1 + int(description[0])
+		text, description = description[1:end], description[end:]
+	}
+	return string(text)
 }
 
 // appendPacket moves the next payload, which is never empty, to the end of dst.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/wire"
+	"github.com/rowfold/rowfold/schema"
 )
 
 // settings make a session read every row in one form and wait as long as it must, whatever the
@@ -34,6 +35,10 @@ type database struct {
 	config  *config
 	conn    *conn // reads the catalogue, and locks the tables while a snapshot starts
 	partial bool  // the catalogue was to hold all tables, and may not
+
+	sessions   []*conn // of the latest snapshot
+	tables     []*schema.Table
+	lagQueries []string // those that the server has not refused
 }
 
 // Open connects to a database. What the address leaves out comes from the option file and the environment.
@@ -42,7 +47,7 @@ func Open(ctx context.Context, a *source.Address) (source.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &database{config: config}
+	db := &database{config: config, lagQueries: []string{"SHOW REPLICA STATUS", "SHOW SLAVE STATUS"}}
 	if db.conn, err = db.dial(ctx); err != nil {
 		return nil, err
 	}
@@ -54,6 +59,7 @@ func (db *database) dial(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, refused(ctx, err)
 	}
+	c.wire.Backchannel = backchannel{db, c.id}
 	if err := source.Exec(ctx, c, settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}

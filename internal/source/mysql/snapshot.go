@@ -29,6 +29,7 @@ func (db *database) Snapshot(ctx context.Context, s *schema.Schema, n int) (sour
 		snapshot.Keep(0)
 		return nil, err
 	}
+	db.sessions, db.tables = snapshot.Open, s.Tables
 	return snapshot, nil
 }
 
@@ -141,6 +142,9 @@ func (db *database) watch(ctx context.Context, snapshot *source.Sessions[*conn],
 		return err
 	}
 	snapshot.Check = func(ctx context.Context) error {
+		if err := db.revive(ctx); err != nil {
+			return source.Interrupted(err)
+		}
 		after, err := source.Fetch(ctx, db.conn, sql)
 		if err != nil {
 			return err

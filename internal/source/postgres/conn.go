@@ -17,6 +17,7 @@ import (
 // conn is one connection. It is a source.Conn, and within a snapshot a source.Session.
 type conn struct {
 	wire      *wire.Conn
+	pid       uint32
 	database  string
 	relations map[string]*relation // by table name
 	days      calendar
@@ -43,7 +44,7 @@ func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row
 			return nil, err
 		}
 	}
-	if err := c.wire.Begin(ctx, query); err != nil {
+	if err := c.wire.Begin(ctx, sql, query); err != nil {
 		return nil, err
 	}
 	if err := r.skipTo('2'); err != nil { // BindComplete
@@ -107,8 +108,11 @@ func serverError(body []byte) error {
 		e.Message += "; another session is altering a table, so try again when it has finished"
 	case "40001":
 		e.Message += "; set hot_standby_feedback = on and raise max_standby_streaming_delay on this standby, or read from the primary"
+	case "40P01", "57014", "57P01", "57P02", "57P03", "08006": // a deadlock, or someone has ended the query, the session or the server
+	default:
+		return errors.New(e.Message)
 	}
-	return errors.New(e.Message)
+	return source.Interrupted(errors.New(e.Message))
 }
 
 func (r *result) fill(b *row.Batch) error {

@@ -32,7 +32,9 @@ const settings = `SELECT set_config(name, value, false) FROM (VALUES
 // database is a source.Database.
 type database struct {
 	config *pgconn.Config
-	conn   *conn // reads the catalogue
+	conn   *conn // reads the catalogue, and then watches the server
+
+	sessions []*conn // of the latest snapshot
 }
 
 // Open connects to a database. What the address leaves out comes from where psql would take it.
@@ -97,7 +99,8 @@ func (db *database) dial(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, login.Close(ctx))
 	}
-	c := &conn{wire: wire.New(taken.Conn), database: cmp.Or(db.config.Database, db.config.User)}
+	c := &conn{wire: wire.New(taken.Conn), pid: taken.PID, database: cmp.Or(db.config.Database, db.config.User)}
+	c.wire.Backchannel = backchannel{db.config, c.pid}
 	if err := source.Exec(ctx, c, settings); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}

@@ -19,6 +19,7 @@ func (db *database) Snapshot(ctx context.Context, s *schema.Schema, n int) (sour
 		snapshot.Keep(0)
 		return nil, err
 	}
+	db.sessions = snapshot.Open
 	return snapshot, nil
 }
 

@@ -10,9 +10,11 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/source"
 )
 
 // Size is the size of the buffer, and the most that Need can ask for.
@@ -25,6 +27,8 @@ const drainTime = time.Second
 type Conn struct {
 	// Data is what has arrived and is not yet used. A parser takes from its front.
 	Data []byte
+	// Backchannel, if set, tells a stall from a long query, and stops a query that is abandoned.
+	Backchannel Backchannel
 
 	socket net.Conn
 	buffer []byte
@@ -32,14 +36,19 @@ type Conn struct {
 	stop   func() bool     // stops watching ctx; nil between queries
 	err    error
 
+	sql         string        // the running query
+	stall       time.Duration // its stall timeout
+	drainBy     time.Time     // set while its rows are being skipped
+	interrupted atomic.Pointer[error]
+
 	received, last int // bytes of the running query's answer: in all, and at the last read
 }
 
 // New takes over a socket on which the server is waiting for a query.
 func New(socket net.Conn) *Conn { return &Conn{socket: socket, buffer: make([]byte, Size)} }
 
-// Begin sends a query. Until End, cancelling ctx ends the connection.
-func (c *Conn) Begin(ctx context.Context, query []byte) error {
+// Begin sends the query for a statement. Until End, cancelling ctx ends the connection.
+func (c *Conn) Begin(ctx context.Context, sql string, query []byte) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -48,7 +57,7 @@ func (c *Conn) Begin(ctx context.Context, query []byte) error {
 	case c.stop != nil:
 		return errors.New("the session is still reading another query")
 	}
-	c.received = 0
+	c.received, c.sql, c.stall = 0, sql, stallTimeout(ctx)
 	c.ctx, c.stop = ctx, context.AfterFunc(ctx, func() { _ = c.socket.Close() })
 	if _, err := c.socket.Write(query); err != nil {
 		return c.lost(err)
@@ -79,13 +88,12 @@ func (c *Conn) fill(n int) error {
 		time.Sleep(time.Millisecond)
 	}
 	have := copy(c.buffer, c.Data)
-	got, err := io.ReadAtLeast(c.socket, c.buffer[have:], n-have)
+	got, err := c.read(c.buffer[have:], n-have)
 	c.received, c.last = c.received+got, got
-	c.Data = c.buffer[:have+got]
-	if err != nil {
-		return c.lost(err)
+	if err == nil {
+		c.Data = c.buffer[:have+got]
 	}
-	return nil
+	return err
 }
 
 // Append moves the next n bytes to the end of dst. Those that have yet to arrive go there directly.
@@ -97,19 +105,25 @@ func (c *Conn) Append(dst []byte, n int) ([]byte, error) {
 	}
 	end, have := len(dst)+n, min(n, len(c.Data))
 	dst, c.Data = append(slices.Grow(dst, n), c.Data[:have]...), c.Data[have:]
-	if _, err := io.ReadFull(c.socket, dst[len(dst):end]); err != nil {
-		return dst, c.lost(err)
+	if _, err := c.read(dst[len(dst):end], end-len(dst)); err != nil {
+		return dst, err
 	}
 	return dst[:end], nil
 }
 
 func (c *Conn) lost(err error) error {
 	if c.ctx.Err() != nil {
-		return c.Fail(context.Cause(c.ctx))
+		return c.abandon(context.Cause(c.ctx))
+	}
+	if cause := c.interrupted.Load(); cause != nil {
+		return c.abandon(*cause)
 	}
 	// The cause is not wrapped, so that nobody takes its io.EOF for the end of the rows.
-	return c.Fail(fmt.Errorf("the connection to the server was lost (%s); look for the cause in the server's log, and run the command again", err.Error()))
+	return c.Fail(source.Interrupted(fmt.Errorf("the connection to the server was lost (%s); look for the cause in the server's log", err.Error())))
 }
+
+// Ended reports whether the connection has failed or is closed.
+func (c *Conn) Ended() bool { return c.err != nil }
 
 // Fail ends the connection, and returns the first reason for that.
 func (c *Conn) Fail(reason error) error {
@@ -158,10 +172,10 @@ func (r *Rows) Close() error {
 	if r.err != nil {
 		return nil
 	}
-	_ = r.Conn.socket.SetReadDeadline(time.Now().Add(drainTime)) // a failure shows in the next read
+	r.Conn.drainBy = time.Now().Add(drainTime)
 	for b := new(row.Batch); r.err == nil; {
 		_ = r.Read(b) // kept in r.err
 	}
-	_ = r.Conn.socket.SetReadDeadline(time.Time{})
+	r.Conn.drainBy = time.Time{}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -38,14 +39,22 @@ func isClaim(name string) bool {
 
 func claimName(run string) string { return claimPrefix + run + claimSuffix }
 
-func fileName(n int, run string) string { return fmt.Sprintf("%05d-%s%s", n, run, fileSuffix) }
+// fileName names the file of a range, which a run that starts again may have built some times before.
+func fileName(n int, run string, before int) string {
+	if before > 0 {
+		run = fmt.Sprintf("%s-%d", run, before)
+	}
+	return fmt.Sprintf("%05d-%s%s", n, run, fileSuffix)
+}
 
 // runOf returns the run that wrote a file, or "" if the name is not one of ours.
 func runOf(name string) string {
 	var n int
 	var run string
 	_, err := fmt.Sscanf(strings.TrimSuffix(name, fileSuffix), "%d-%s", &n, &run)
-	if err != nil || !isRun(run) || name != fileName(n, run) {
+	run, count, _ := strings.Cut(run, "-")
+	before, _ := strconv.Atoi(count) // the name is made again to check it
+	if err != nil || !isRun(run) || name != fileName(n, run, before) {
 		return ""
 	}
 	return run

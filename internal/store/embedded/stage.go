@@ -33,6 +33,7 @@ type stage struct {
 	mutex   sync.Mutex
 	writing map[*stagedFile]bool
 	dirs    map[string]bool // that hold staged files
+	created map[string]int  // how many files, by folder and range
 	ended   bool
 }
 
@@ -41,7 +42,7 @@ func (f *folder) Stage(ctx context.Context, replace bool) (store.Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{claim: c, turns: make(chan struct{}, parallelSyncs), writing: map[*stagedFile]bool{}, dirs: map[string]bool{}}
+	s := &stage{claim: c, turns: make(chan struct{}, parallelSyncs), writing: map[*stagedFile]bool{}, dirs: map[string]bool{}, created: map[string]int{}}
 	// The claim must outlive a power cut if any staged file does, as it marks the folder as ours.
 	s.inBackground(f.files.SyncDir, f.dir)
 	if err := s.inherit(); err != nil {
@@ -67,7 +68,10 @@ func (s *stage) Create(table, family string, n int) (io.WriteCloser, string, err
 	if s.ended {
 		return nil, "", errEnded
 	}
-	dir, name := s.path(table, family), fileName(n, s.run)
+	dir := s.path(table, family)
+	place := fmt.Sprint(dir, "/", n)
+	name := fileName(n, s.run, s.created[place])
+	s.created[place]++
 	if !s.dirs[dir] {
 		if err := s.files.MkdirAll(dir); err != nil {
 			return nil, "", err

@@ -46,6 +46,9 @@ type fileLoad struct {
 
 func (l *fileLoad) try(ctx context.Context) error {
 	client, folder := l.stage.client, l.stage.folder
+	if err := l.stage.lock.confirm(ctx); err != nil {
+		return err
+	}
 	if l.offered {
 		if served, err := l.served(ctx); served || err != nil {
 			return err

@@ -79,9 +79,10 @@ func openToken(ctx context.Context, token string) (*folder, error) {
 	return nil, fmt.Errorf("cannot reach HBase's staging folder %s; set HADOOP_CONF_DIR, or use --load puts, which needs no file system: %w", token, err)
 }
 
-// close removes a local folder, even if the cluster is out of reach. The servers remove their own.
-func (f *folder) close() {
-	if f.token == "" {
+// close removes a local folder, even if the cluster is out of reach, unless another run has taken it
+// over. The servers remove their own.
+func (f *folder) close(takenOver bool) {
+	if f.token == "" && !takenOver {
 		_ = f.fs.RemoveAll(f.dir) // settle reports what it cannot remove
 	}
 	_ = f.fs.Close()

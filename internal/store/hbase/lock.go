@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,6 +25,7 @@ type lock struct {
 	owner   string
 	stop    context.CancelFunc // ends the heartbeat
 	mu      sync.Mutex         // one update at a time
+	renewed atomic.Int64       // by the wall clock, which goes on while the machine sleeps
 }
 
 // lock takes the lock, from a dead owner if need be.
@@ -73,6 +75,15 @@ func (l *lock) check(ctx context.Context) (state, error) {
 	return l.update(ctx, func(*state) {})
 }
 
+// confirm is check for steps that are many: it asks only if the lock was not renewed just now.
+func (l *lock) confirm(ctx context.Context) error {
+	if time.Since(time.Unix(0, l.renewed.Load())).Abs() < silence/2 {
+		return nil
+	}
+	_, err := l.check(ctx)
+	return err
+}
+
 // update changes the state if the lock is still ours, and returns the new state.
 func (l *lock) update(ctx context.Context, change func(*state)) (state, error) {
 	l.mu.Lock()
@@ -86,8 +97,12 @@ func (l *lock) update(ctx context.Context, change func(*state)) (state, error) {
 			return now, errLockLost
 		}
 		change(&now)
-		if done, err := l.catalog.write(ctx, now); done || err != nil {
+		sent := time.Now()
+		if done, err := l.catalog.write(ctx, now); err != nil {
 			return now, err
+		} else if done {
+			l.renewed.Store(sent.UnixNano())
+			return now, nil
 		}
 	}
 }

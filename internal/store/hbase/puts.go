@@ -80,12 +80,18 @@ func (st *stage) regionsOf(ctx context.Context, f file) ([]rpc.Region, error) {
 // sendFile sends a file's cells as batches of Puts.
 func (st *stage) sendFile(ctx context.Context, f file, durability rpc.Durability) error {
 	var batch cell.Batch
+	send := func() error {
+		if err := st.lock.confirm(ctx); err != nil {
+			return err
+		}
+		return st.putBatch(ctx, f, &batch, durability)
+	}
 	err := st.folder.read(f.name, func(block *cell.Batch, _ hfile.Codec) error {
 		for i := range block.Len() {
 			if batch.Add(block.Cell(i)); !isFull(&batch) {
 				continue
 			}
-			if err := st.putBatch(ctx, f, &batch, durability); err != nil {
+			if err := send(); err != nil {
 				return err
 			}
 		}
@@ -94,7 +100,7 @@ func (st *stage) sendFile(ctx context.Context, f file, durability rpc.Durability
 	if err != nil {
 		return err
 	}
-	return st.putBatch(ctx, f, &batch, durability)
+	return send()
 }
 
 func isFull(batch *cell.Batch) bool { return len(batch.Data) >= putBytes || batch.Len() >= putCells }

@@ -1,7 +1,9 @@
 package hbase
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/rowfold/rowfold/internal/store"
@@ -104,4 +106,38 @@ func TestOneRunAtATime(t *testing.T) {
 		t.Errorf("aborting after losing the lock: %v", err)
 	}
 	data.isIn(t, s)
+}
+
+// A run wakes in the midst of its load, when another has taken over its files and its tables' names.
+func TestRunTakenForDeadSparesItsHeir(t *testing.T) {
+	t.Parallel()
+	for _, options := range []Options{{}, {Puts: true}} {
+		t.Run(fmt.Sprint("puts=", options.Puts), func(t *testing.T) {
+			t.Parallel()
+			ctx, s := t.Context(), fresh(t, options)
+			slow, err := s.Stage(ctx, false)
+			check(t, err)
+			data := content{"t": rows("slow")}
+			m, err := data.write(slow)
+			check(t, err)
+			asleep := slow.(*stage)
+			asleep.lock.stop()
+			heir, err := open(t, s.address, options).Stage(ctx, false)
+			check(t, err)
+
+			load, staged := asleep.bulkLoad, m.Tables[0].Ranges[0].Files[0]
+			if options.Puts {
+				load = func(ctx context.Context, f file) error { return asleep.sendFile(ctx, f, rpc.Logged) }
+			}
+			if err := load(ctx, file{name: staged.Name, table: s.table("t"), family: staged.Family}); !errors.Is(err, errLockLost) {
+				t.Errorf("loading a file after losing the lock: %v", err)
+			}
+			if err := slow.Abort(); !errors.Is(err, errLockLost) {
+				t.Errorf("aborting after losing the lock: %v", err)
+			}
+			_, err = heir.Load(ctx, m)
+			check(t, errors.Join(err, heir.Commit(ctx)))
+			data.isIn(t, s)
+		})
+	}
 }

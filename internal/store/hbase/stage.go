@@ -209,11 +209,11 @@ func (st *stage) Abort() error {
 }
 
 // end settles the run and gives up the lock. If nothing is committed, it leaves no trace.
-func (st *stage) end(ctx context.Context) error {
+func (st *stage) end(ctx context.Context) (err error) {
 	st.over = true
 	defer st.lock.stop()
 	if st.folder != nil {
-		defer st.folder.close()
+		defer func() { st.folder.close(errors.Is(err, errLockLost)) }()
 	}
 	now, err := st.settle(ctx, st.lock)
 	if err == nil {
