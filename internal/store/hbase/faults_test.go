@@ -190,7 +190,7 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	net.on("CreateTable", func(n int) fate {
-		if n == 3 { // the catalog takes two, as the namespace is missing
+		if n == 2 {
 			interrupt()
 		}
 		return delivered
@@ -237,4 +237,16 @@ func TestPutsSurviveReopening(t *testing.T) {
 	})
 	check(t, data.load(t.Context(), s, false))
 	data.isIn(t, s)
+}
+
+// TestRerunAtOnce makes a namespace again as soon as it is deleted, which the master's cache lags behind.
+func TestRerunAtOnce(t *testing.T) {
+	t.Parallel()
+	s := fresh(t, Options{})
+	for range 4 {
+		st, err := s.Stage(t.Context(), false)
+		check(t, err)
+		check(t, st.Abort())
+	}
+	wantOnly(t, s)
 }

@@ -78,27 +78,33 @@ func (s *Store) drop(ctx context.Context, names []string) error {
 	return each(ctx, atOnce, names, func(ctx context.Context, name string) error { return s.client.DropTable(ctx, s.table(name)) })
 }
 
+// createNamespace does not look first, as the master's cache may still have a namespace that was just
+// deleted, and would let tables be made in it. A refusal is no error if the namespace is there.
+func (st *stage) createNamespace(ctx context.Context) error {
+	err := st.client.CreateNamespace(ctx, st.namespace)
+	if st.madeNamespace = err == nil; err == nil || errors.Is(err, rpc.ErrNamespaceExists) {
+		return nil
+	}
+	if _, missing := st.client.Tables(ctx, st.namespace); missing != nil {
+		return err
+	}
+	return nil
+}
+
 // createCatalog makes the namespace and the catalog, where they are missing.
 func (st *stage) createCatalog(ctx context.Context) error {
 	if now, err := st.catalog.state(ctx); err == nil && now.Revision > 0 {
 		return nil
+	}
+	if err := st.createNamespace(ctx); err != nil {
+		return fmt.Errorf("creating the namespace %s: %w", st.namespace, err)
 	}
 	schema := rpc.Schema{
 		Table:      st.catalog.table,
 		Attributes: rpc.Attributes{nameAttribute: catalogName, runAttribute: st.run},
 		Families:   map[string]rpc.Attributes{catalogFamily: {}},
 	}
-	err := st.inNamespace(ctx, func() error {
-		err := st.client.CreateTable(ctx, schema, nil)
-		if errors.Is(err, rpc.ErrNamespaceNotFound) {
-			made := st.client.CreateNamespace(ctx, st.namespace)
-			if made != nil && !errors.Is(made, rpc.ErrNamespaceExists) {
-				return made
-			}
-			st.madeNamespace = st.madeNamespace || made == nil
-		}
-		return err
-	})
+	err := st.inNamespace(ctx, func() error { return st.client.CreateTable(ctx, schema, nil) })
 	if errors.Is(err, rpc.ErrTableExists) {
 		tables, err := st.list(ctx)
 		return cmp.Or(err, st.refuseForeign(tables, catalogName))
