@@ -73,7 +73,11 @@ func newBinder(p *Plan, s *schema.Schema) *binder {
 // resolve ties every name of phase one to the schema.
 func (b *binder) resolve() error {
 	b.Version, b.Engine, b.Database = Version, b.schema.Engine, b.schema.Name
-	if err := b.foreignKeys(); err != nil {
+	b.Views = nil
+	for _, v := range b.schema.Views {
+		b.Views = append(b.Views, View(v))
+	}
+	if err := b.foreignKeys(false); err != nil {
 		return err
 	}
 	if err := b.subsets(); err != nil {
@@ -106,7 +110,8 @@ func (b *binder) complete() error {
 }
 
 // foreignKeys adds the plan's foreign keys to the schema, and then lists all of the schema's in the plan.
-func (b *binder) foreignKeys() error {
+// A key that the schema lacks is marked inferred, unless the plan is trusted to know that it is declared.
+func (b *binder) foreignKeys(trusted bool) error {
 	for i, fk := range b.ForeignKeys {
 		at := path("").to("foreign_keys", i)
 		t, err := b.find(fk.Table, at.to("table"))
@@ -117,7 +122,7 @@ func (b *binder) foreignKeys() error {
 		if err != nil {
 			return err
 		}
-		key := schema.ForeignKey{References: parent.Name, Referenced: parent.Key, Inferred: true}
+		key := schema.ForeignKey{References: parent.Name, Referenced: parent.Key, Inferred: fk.Inferred || !trusted}
 		if key.Columns, err = b.columns(t, fk.Columns, at.to("columns")); err != nil {
 			return err
 		}

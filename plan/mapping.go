@@ -11,6 +11,9 @@ import (
 // maxWidth is the widest that a number is padded to; PostgreSQL's numerics have up to 1000 digits.
 const maxWidth = 2000
 
+// usualNamespace is the PostgreSQL schema that a table's name leaves out.
+const usualNamespace = "public"
+
 // mapping is phase two: it maps every column of every table, keeping the names and widths that the plan has.
 func (b *binder) mapping() error {
 	given := map[string]int{}
@@ -73,6 +76,9 @@ func (b *binder) mapTable(t *schema.Table, h *Home, m *Mapping, at path) error {
 	for i, source := range t.Columns {
 		c := &columns[i]
 		c.Name, c.Type, c.Cell = source.Name, source.Kind, cmp.Or(c.Cell, source.Name)
+		if c.Nullable, c.Large, c.Loose, c.Collation = source.Nullable, source.Large, source.Loose, ""; c.Loose {
+			c.Collation = source.Collation
+		}
 		inKey := slices.Contains(t.Key, c.Name) || slices.ContainsFunc(h.Indexes, func(x Index) bool { return slices.Contains(x.Columns, c.Name) })
 		if c.Width = cmp.Or(c.Width, source.Digits); !inKey || source.Kind != schema.Int && source.Kind != schema.Decimal {
 			c.Width = 0
@@ -82,6 +88,9 @@ func (b *binder) mapTable(t *schema.Table, h *Home, m *Mapping, at path) error {
 		}
 		owners[c.Cell] = c.Name
 	}
-	*m = Mapping{Table: t.Name, Target: m.Target, Key: t.Key, Rows: t.Rows, Bytes: t.Bytes, Columns: columns}
+	*m = Mapping{Table: t.Name, Target: m.Target, Key: t.Key, Unique: t.Unique, Rows: t.Rows, Bytes: t.Bytes, Columns: columns}
+	if t.Relation != t.Name {
+		m.Namespace, m.Relation = t.Namespace, t.Relation
+	}
 	return nil
 }

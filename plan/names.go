@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rowfold/rowfold/schema"
 )
 
 // maxName is the longest name of a target table or family, well within what HBase and file systems allow.
@@ -97,7 +100,7 @@ func (b *binder) families(t *Table, at path) error {
 	if t.Family == "" {
 		t.Family = used.invent(t.Name)
 	}
-	slices.SortStableFunc(open, func(x, y *Child) int { return int(b.schema.Table(y.Table).Bytes - b.schema.Table(x.Table).Bytes) })
+	slices.SortStableFunc(open, func(x, y *Child) int { return largestFirst(b.schema.Table(x.Table), b.schema.Table(y.Table)) })
 	for i, c := range open {
 		switch room := MaxFamilies - 1 - len(own); {
 		case room > 1 || room == 1 && i == len(open)-1:
@@ -108,6 +111,10 @@ func (b *binder) families(t *Table, at path) error {
 		c.Family = own[len(own)-1]
 	}
 	return nil
+}
+
+func largestFirst(a, b *schema.Table) int {
+	return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
 }
 
 // targets names the target tables: first as the plan asks, and then the rest.

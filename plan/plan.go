@@ -41,6 +41,8 @@ type Plan struct {
 	Tables      []Table      `yaml:"tables" json:"tables"`
 	ForeignKeys []ForeignKey `yaml:"foreign_keys,omitempty" json:"foreign_keys"`
 	Mapping     []Mapping    `yaml:"mapping,omitempty" json:"mapping"`
+	// Views lets Explain read statements that use the source's views.
+	Views []View `yaml:"views,omitempty" json:"views,omitempty"`
 
 	lines map[string]int // of the parsed file, by path
 }
@@ -103,18 +105,28 @@ type ForeignKey struct {
 	Inferred   bool     `yaml:"inferred,omitempty" json:"inferred"`
 }
 
-// Mapping names the cells of one source table. Key, Rows and Bytes only describe the source.
+// View is a view of the source.
+type View struct {
+	Name  string `yaml:"name" json:"name"`
+	Query string `yaml:"query" json:"query"`
+}
+
+// Mapping names the cells of one source table. All but Target and Columns only describes the source.
 type Mapping struct {
 	Table string `yaml:"table" json:"table"`
 	// Target names the table's own target table, which for a child holds only the rows without a parent.
-	Target  string   `yaml:"target,omitempty" json:"target"`
-	Key     []string `yaml:"key,omitempty,flow" json:"key"`
-	Rows    int64    `yaml:"rows,omitempty" json:"rows"`
-	Bytes   int64    `yaml:"bytes,omitempty" json:"bytes"`
-	Columns []Column `yaml:"columns,omitempty" json:"columns"`
+	Target string `yaml:"target,omitempty" json:"target"`
+	// Namespace and Relation are set where Table alone does not give the table's name in SQL.
+	Namespace string     `yaml:"namespace,omitempty" json:"namespace,omitempty"`
+	Relation  string     `yaml:"relation,omitempty" json:"relation,omitempty"`
+	Key       []string   `yaml:"key,omitempty,flow" json:"key"`
+	Unique    [][]string `yaml:"unique,omitempty,flow" json:"unique,omitempty"`
+	Rows      int64      `yaml:"rows,omitempty" json:"rows"`
+	Bytes     int64      `yaml:"bytes,omitempty" json:"bytes"`
+	Columns   []Column   `yaml:"columns,omitempty" json:"columns"`
 }
 
-// Column maps one source column. Type only describes the source.
+// Column maps one source column. All but Cell and Width only describes the source.
 type Column struct {
 	Name string `yaml:"name" json:"name"`
 	// Cell is the last part of the column's qualifier.
@@ -122,6 +134,14 @@ type Column struct {
 	Type schema.Kind `yaml:"type,omitempty" json:"type"`
 	// Width is the number of digits to which a number is padded in a key.
 	Width int `yaml:"width,omitempty" json:"width,omitempty"`
+
+	Nullable bool `yaml:"nullable,omitempty" json:"nullable,omitempty"`
+	Large    bool `yaml:"large,omitempty" json:"large,omitempty"`
+	Loose    bool `yaml:"loose,omitempty" json:"loose,omitempty"`
+	// Collation is set where it makes the column Loose.
+	Collation string `yaml:"collation,omitempty" json:"collation,omitempty"`
+	// Distinct estimates the number of different values, if a log looks rows up by them.
+	Distinct int64 `yaml:"distinct,omitempty" json:"distinct,omitempty"`
 }
 
 // Homes yields each source table's name and home: every table, and after it its children.

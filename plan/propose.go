@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowfold/rowfold/schema"
+	"github.com/rowfold/rowfold/workload"
 )
 
 // A table of at most shortList rows, with more than manyTimes as many referring to it, is a list of choices and no parent.
@@ -15,17 +16,27 @@ const (
 	manyTimes = 50
 )
 
+const receivesChildren = "it receives children, so it stays a table"
+
 // Options steer Propose.
 type Options struct {
 	// Fold is the fold to use wherever a child allows it. The default is Columns.
 	Fold Fold
 	// Data answers questions on the rows. Without it, the plan rests on the schema's row counts alone.
 	Data Data
+	// Workload, if set, is the log for which Propose finds the cheapest plan. Its names are the schema's.
+	Workload *workload.Workload
 }
 
-// Propose plans a schema from its keys, names and row counts.
+// Propose plans a schema from its keys, names and row counts, and from a workload if there is one.
 func Propose(s *schema.Schema, o Options) (*Plan, error) {
 	p := byKeys(s)
+	if o.Workload != nil {
+		var err error
+		if p, err = byLog(s, p, o); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.chooseFolds(s, o); err != nil {
 		return nil, err
 	}
@@ -69,7 +80,7 @@ func byKeys(s *schema.Schema) *Plan {
 		}
 		table := Table{Name: t.Name, Home: Home{Reason: reasons[t.Name]}}
 		for _, l := range links {
-			table.Reason = "it receives children, so it stays a table"
+			table.Reason = receivesChildren
 			table.Children = append(table.Children, Child{Table: l.Child.Name, Via: l.Columns, Home: Home{Reason: reasons[l.Child.Name]}})
 		}
 		p.Tables = append(p.Tables, table)

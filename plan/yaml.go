@@ -138,6 +138,8 @@ func (p *Plan) YAML() ([]byte, error) {
 		case "foreign_keys":
 			key.HeadComment = "\nAdd any that the database does not declare."
 			oneToALine(items)
+		case "views":
+			key.HeadComment = "\nOnly `rowfold explain` reads these."
 		case "mapping":
 			key.HeadComment = "\nPhase two: the cell of each column. Target, cell and width are yours to change."
 			for _, table := range items {
