@@ -86,6 +86,9 @@ func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
 	if len(db.schema.Tables) == 0 {
 		return nil, fmt.Errorf("%s has no table that this account can see; check the database's name and the account's rights", m.summary.Source)
 	}
+	if err := m.readLogs(ctx, db.schema); err != nil {
+		return nil, err
+	}
 	if files.IsAddress(m.Target) {
 		return m.intoFiles(ctx, db)
 	}
@@ -114,6 +117,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	if err != nil {
 		return nil, nil, err
 	}
+	m.summary.Notes = append(m.summary.Notes, p.Forecast.Notes...)
 	text, err := p.YAML()
 	if err != nil {
 		return nil, nil, err
@@ -152,7 +156,7 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 	if m.Target == "" {
 		return nil, errors.New("the source is a store, so name a target to load it into")
 	}
-	if len(m.Tables)+len(m.Subset) > 0 || m.Plan != nil || m.Fold != "" || m.Codec != "" || m.RangeBytes > 0 {
+	if len(m.Tables)+len(m.Subset)+len(m.Logs) > 0 || m.Plan != nil || m.Fold != "" || m.Codec != "" || m.RangeBytes > 0 {
 		return nil, errors.New("a store is loaded as it is; to change its tables, plan, folds, codec or ranges, migrate from the database")
 	}
 	from, err := Open(ctx, m.Source)

@@ -2,14 +2,14 @@ package rowfold
 
 import (
 	"context"
-	"math"
-	"strconv"
+	"io"
 
-	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/probe"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/plan"
 	"github.com/rowfold/rowfold/schema"
+	"github.com/rowfold/rowfold/workload"
 )
 
 // PlanOptions say what to plan.
@@ -22,6 +22,13 @@ type PlanOptions struct {
 	Fold plan.Fold
 	// Plan, if set, is used instead of a proposed one. It is completed in place.
 	Plan *plan.Plan
+	// Logs names the query logs to plan for, as in WorkloadOptions. A Plan that is given is only priced for them.
+	Logs  []string
+	Stdin io.Reader
+	// Workload, if set, is used instead of Logs.
+	Workload *workload.Workload
+	// NoInfer leaves out the foreign keys that the database does not declare.
+	NoInfer bool
 }
 
 // Plan proposes a target schema and a mapping for a database, with the reasons. It moves nothing.
@@ -32,6 +39,9 @@ func Plan(ctx context.Context, o PlanOptions) (*plan.Plan, error) {
 	}
 	defer db.Close()
 	s, err := db.Catalogue(ctx, o.only())
+	if err == nil {
+		err = o.readLogs(ctx, s)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +65,13 @@ func (o PlanOptions) only() []string {
 
 // plan returns the plan for a schema, bound to it.
 func (o PlanOptions) plan(ctx context.Context, s *schema.Schema, session source.Session) (p *plan.Plan, err error) {
-	options := plan.Options{Fold: o.Fold, Data: sourceData{ctx, session}}
+	data := probe.Data{Context: ctx, Session: session, Engine: s.Engine}
+	if o.Plan == nil && !o.NoInfer {
+		if err := data.InferKeys(s, o.Workload); err != nil {
+			return nil, err
+		}
+	}
+	options := plan.Options{Fold: o.Fold, Data: data, Workload: o.Workload}
 	if p = o.Plan; p != nil {
 		err = p.Fit(s, options)
 	} else {
@@ -70,49 +86,14 @@ func (o PlanOptions) plan(ctx context.Context, s *schema.Schema, session source.
 			p.Only = append(p.Only, t.Name)
 		}
 	}
-	return p, nil
+	p.Forecast, err = plan.NewModel(p, s).Forecast(o.Workload)
+	return p, err
 }
 
-// sourceData answers the planner's questions from the database.
-type sourceData struct {
-	ctx     context.Context
-	session source.Session
-}
-
-// Crowd takes the value that is most frequent in a sample, and has the server count it.
-func (d sourceData) Crowd(t *schema.Table, columns []string, many int64) (int64, error) {
-	const pointsPerCrowd = 4
-	points, err := d.session.Sample(d.ctx, t, columns, int(t.Rows/many+1)*pointsPerCrowd)
-	if err != nil {
-		return 0, err
+// readLogs fills in the Workload, once. It comes before the snapshot, which a long log would hold open.
+func (o *PlanOptions) readLogs(ctx context.Context, s *schema.Schema) (err error) {
+	if o.Workload == nil && len(o.Logs) > 0 {
+		o.Workload, err = ReadWorkload(ctx, WorkloadOptions{Logs: o.Logs, Source: o.Source, Schema: s, Stdin: o.Stdin})
 	}
-	rows := map[string]int64{}
-	var most string
-	for _, p := range points {
-		if p.Values.HasNull() {
-			continue
-		}
-		value := string(p.Values)
-		if rows[value] += p.Rows; rows[value] > rows[most] {
-			most = value
-		}
-	}
-	if rows[most] < many/2 {
-		return 0, nil
-	}
-	only := &source.Bound{Values: row.Row(most), Inclusive: true}
-	return d.session.Count(d.ctx, source.Query{Table: t, Order: columns, From: only, To: only})
-}
-
-func (d sourceData) FitsTimestamp(t *schema.Table, column string) (bool, error) {
-	bound := func(n int64) *source.Bound {
-		return &source.Bound{Values: row.Of(strconv.AppendInt(nil, n, 10)), Inclusive: true}
-	}
-	for _, q := range []source.Query{{To: bound(-1)}, {From: bound(math.MaxInt64)}} {
-		q.Table, q.Order = t, []string{column}
-		if outside, err := d.session.Count(d.ctx, q); outside > 0 || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
+	return err
 }

@@ -65,31 +65,61 @@ func (t *Target) Get(table string, values ...string) Rows {
 		if len(columns) == 0 {
 			return fmt.Errorf("%s has no key; read it with scan or unfold", m.Source.Name)
 		}
-		if len(values) == 0 || len(values)%len(columns) != 0 {
-			return fmt.Errorf("the key of %s is (%s); give one value for each of these columns", m.Source.Name, strings.Join(columns, ", "))
-		}
-		var missing []string
-		for typed := range slices.Chunk(values, len(columns)) {
-			key, err := m.ParseKey(columns, typed)
-			if err != nil {
-				return err
-			}
-			found := false
-			if err := t.byKey(ctx, m, key, func(e *fold.Entry) error {
-				found = true
-				return visit(e)
-			}); err != nil {
-				return err
-			}
-			if !found {
-				missing = append(missing, strings.Join(typed, " "))
-			}
-		}
-		if missing != nil {
-			return fmt.Errorf("%s has %w with the key %s", m.Source.Name, ErrNoRow, strings.Join(missing, ", nor "))
-		}
-		return nil
+		return findEach(m, columns, values, "key", visit, func(key [][]byte, visit unfold.Visit) error {
+			return t.byKey(ctx, m, key, visit)
+		})
 	}}
+}
+
+// GetBy chooses rows through an index that begins with these columns, as Get does by the key. Text matches as
+// in the source's collation. Values that no row has end the reading with ErrNoRow.
+func (t *Target) GetBy(table string, columns []string, values ...string) Rows {
+	return Rows{target: t, table: table, whole: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
+		if t.files != nil {
+			return errors.New("files have no index; read them with get or scan")
+		}
+		var choices []string
+		for _, x := range m.Indexes {
+			if n := len(columns); n > 0 && n <= len(x.Columns) && slices.EqualFunc(x.Columns[:n], columns, strings.EqualFold) {
+				return findEach(m, x.Columns[:n], values, "index", visit, func(key [][]byte, visit unfold.Visit) error {
+					return unfold.ByIndex(ctx, t.reader, x, key, visit)
+				})
+			}
+			choices = append(choices, strings.Join(x.Columns, ","))
+		}
+		if choices == nil {
+			return fmt.Errorf("%s has no index; add one to the plan, or read it with get or scan", m.Source.Name)
+		}
+		return fmt.Errorf("%s has no index that begins with %s; the choices are %s", m.Source.Name, strings.Join(columns, ","), strings.Join(choices, " and "))
+	}}
+}
+
+// findEach finds the rows for each run of typed values of some columns, which make up a "key" or an "index".
+func findEach(m *fold.Member, columns, values []string, noun string, visit unfold.Visit, find func([][]byte, unfold.Visit) error) error {
+	if len(values) == 0 || len(values)%len(columns) != 0 {
+		return fmt.Errorf("the %s of %s is (%s); give one value for each of these columns", noun, m.Source.Name, strings.Join(columns, ", "))
+	}
+	var missing []string
+	for typed := range slices.Chunk(values, len(columns)) {
+		key, err := m.ParseKey(columns, typed)
+		if err != nil {
+			return err
+		}
+		found := false
+		if err := find(key, func(e *fold.Entry) error {
+			found = true
+			return visit(e)
+		}); err != nil {
+			return err
+		}
+		if !found {
+			missing = append(missing, strings.Join(typed, " "))
+		}
+	}
+	if missing != nil {
+		return fmt.Errorf("%s has %w with the key %s", m.Source.Name, ErrNoRow, strings.Join(missing, ", nor "))
+	}
+	return nil
 }
 
 // WriteJSON writes the rows as JSON, one object to a line, with children in an array under their table's name.

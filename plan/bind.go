@@ -52,7 +52,10 @@ func (p *Plan) Fit(s *schema.Schema, o Options) error {
 	if err := p.chooseFolds(s, o); err != nil {
 		return err
 	}
-	return b.complete()
+	if err := b.complete(); err != nil || o.Data == nil {
+		return err
+	}
+	return p.collate(s, o.Data)
 }
 
 // Bind checks a plan against a schema and fills in all that it leaves open: exact names, missing tables,

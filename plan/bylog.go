@@ -23,10 +23,13 @@ func byLog(s *schema.Schema, usual *Plan, o Options) (*Plan, error) {
 }
 
 // measure notes in the mapping how many values the columns have that the log looks rows up by.
+// In PostgreSQL, where text is the type of names as much as of documents, it notes which texts are short.
 func (p *Plan) measure(s *schema.Schema, o Options) error {
-	asked := map[string][]string{}
+	const shortText = 255
+	asked, read := map[string][]string{}, map[string][]string{}
 	for _, pattern := range o.Workload.Patterns {
 		for _, u := range pattern.Uses {
+			read[u.Table] = union(read[u.Table], u.Read)
 			for _, b := range u.Equal {
 				if u.Write != workload.Insert {
 					asked[u.Table] = union(asked[u.Table], []string{b.Column})
@@ -38,11 +41,14 @@ func (p *Plan) measure(s *schema.Schema, o Options) error {
 		m := Mapping{Table: t.Name}
 		for _, c := range t.Columns {
 			mapped := Column{Name: c.Name}
-			if o.Data != nil && slices.Contains(asked[t.Name], c.Name) && !c.Large && !slices.Contains(t.Key, c.Name) && !t.IsUnique([]string{c.Name}) {
-				var err error
-				if mapped.Distinct, err = o.Data.Distinct(t, c.Name); err != nil {
+			looksUp := slices.Contains(asked[t.Name], c.Name) && !c.Large && !slices.Contains(t.Key, c.Name) && !t.IsUnique([]string{c.Name})
+			mayBeShort := slices.Contains(read[t.Name], c.Name) && c.Large && c.Kind == schema.Text && c.Collation != "" && s.Engine == schema.Postgres
+			if o.Data != nil && (looksUp || mayBeShort) {
+				distinct, longest, err := o.Data.Profile(t, c.Name)
+				if err != nil {
 					return err
 				}
+				mapped.Distinct, mapped.Short = distinct, mayBeShort && longest <= shortText
 			}
 			m.Columns = append(m.Columns, mapped)
 		}

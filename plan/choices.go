@@ -164,8 +164,8 @@ func (g *gatherer) indexesFor(u *use) {
 
 func (g *gatherer) index(t *table, equal []string, last string) {
 	sub := g.subjects[t]
-	columns := slices.DeleteFunc(slices.Clone(equal), func(name string) bool { return t.Column(name).Large })
-	if len(t.Key) > 0 && subset(t.Key, columns) || last != "" && (t.IsUnique(columns) || !inOrder(t.Column(last)) || t.Column(last).Large) {
+	columns := slices.DeleteFunc(slices.Clone(equal), func(name string) bool { return slices.Contains(t.large, name) })
+	if len(t.Key) > 0 && subset(t.Key, columns) || last != "" && (t.IsUnique(columns) || !inOrder(t.Column(last)) || slices.Contains(t.large, last)) {
 		return
 	}
 	if at := slices.IndexFunc(t.Unique, func(key []string) bool { return subset(key, columns) }); at >= 0 {
@@ -200,7 +200,7 @@ func (g *gatherer) lookupsFor(q *query, i int) {
 				continue
 			}
 			columns := u.copyFor(&l)
-			if len(columns) == 0 || slices.ContainsFunc(columns, func(name string) bool { return u.Column(name).Large }) {
+			if len(columns) == 0 || overlap(columns, u.large) {
 				continue
 			}
 			at := slices.IndexFunc(sub.lookups, func(c candidate[copied]) bool { return c.is.along(&l) && sameSet(c.is.columns, columns) })

@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"fmt"
+	"math"
+	"slices"
+
 	"github.com/rowfold/rowfold/schema"
 	"github.com/rowfold/rowfold/workload"
 )
@@ -11,14 +15,38 @@ const doublingPrice = requestPrice / 4
 // Estimate is what a plan stores, and how it serves a log.
 type Estimate struct {
 	// Growth is the size of the copies and indexes, as a share of the size of the data itself.
-	Growth float64 `json:"growth"`
+	Growth float64 `yaml:"growth" json:"growth"`
 	// Statements counts those that use the plan's tables. The rest are shares of them, and means over them.
-	Statements int64   `json:"statements"`
-	OneRequest float64 `json:"one_request"`
-	NoScan     float64 `json:"no_scan"`
-	Requests   float64 `json:"requests"`
+	Statements int64   `yaml:"statements,omitempty" json:"statements"`
+	OneRequest float64 `yaml:"one_request,omitempty" json:"one_request"`
+	NoScan     float64 `yaml:"no_scan,omitempty" json:"no_scan"`
+	Requests   float64 `yaml:"requests,omitempty" json:"requests"`
 	// Cost is what the planner minimises, in requests: bytes and growth are converted at fixed prices.
-	Cost float64 `json:"cost"`
+	Cost float64 `yaml:"cost,omitempty" json:"cost"`
+}
+
+// Forecast sets a plan beside a table-for-table copy.
+type Forecast struct {
+	Plan Estimate `yaml:"plan,flow" json:"plan"`
+	Copy Estimate `yaml:"table_for_table,omitempty,flow" json:"table_for_table"`
+	// Notes says what of the log was left out.
+	Notes []string `yaml:"notes,omitempty" json:"notes,omitempty"`
+}
+
+// Forecast prices the plan and a table-for-table copy for a workload, which may be nil.
+func (m *Model) Forecast(w *workload.Workload) (*Forecast, error) {
+	f := &Forecast{Plan: m.Estimate(w)}
+	if w == nil {
+		return f, nil
+	}
+	if f.Notes = slices.Clone(w.Notes); w.Unparsed > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("%d of the log's statements could not be parsed; `rowfold workload` shows them", w.Unparsed))
+	}
+	plain, err := m.plan.Unfolded(m.source)
+	if err == nil {
+		f.Copy = NewModel(plain, m.source).Estimate(w)
+	}
+	return f, err
 }
 
 // Estimate prices the plan for a workload, which may be nil.
@@ -41,8 +69,11 @@ func (m *Model) Estimate(w *workload.Workload) Estimate {
 		}
 	}
 	n := float64(max(e.Statements, 1))
-	e.OneRequest, e.NoScan, e.Requests = e.OneRequest/n, e.NoScan/n, e.Requests/n
-	e.Cost = (e.Cost/n + e.Growth*doublingPrice) / requestPrice
+	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 }
+	if e.Statements > 0 {
+		e.Cost = round((e.Cost/n + e.Growth*doublingPrice) / requestPrice)
+	}
+	e.Growth, e.OneRequest, e.NoScan, e.Requests = round(e.Growth), round(e.OneRequest/n), round(e.NoScan/n), round(e.Requests/n)
 	return e
 }
 

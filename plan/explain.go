@@ -17,7 +17,7 @@ type Op string
 // The kinds of request. A Get, Put or Delete takes one request for any number of rows.
 const (
 	Get    Op = "get"
-	Range  Op = "range" // the rows whose keys share a prefix, in a request for each prefix
+	Range  Op = "range" // the rows whose keys share a prefix, in a request for each prefix and family
 	Scan   Op = "scan"  // a whole table
 	Put    Op = "put"
 	Delete Op = "delete"
@@ -122,6 +122,7 @@ func (m *Model) readSteps(q *query, route []visit, read []int) []Step {
 		} else {
 			stepOf[n] = stepOf[v.host]
 			steps[stepOf[n]].Bytes += whole(v.bytes)
+			steps[stepOf[n]].Requests += whole(v.requests)
 		}
 		s := &steps[stepOf[n]]
 		if v.copy != nil {
@@ -159,7 +160,7 @@ func (m *Model) entrySteps(q *query, v *visit, read []int) []Step {
 				Serves: []Served{{Use: v.use, Table: u.Name}}, Note: "the rows without a parent",
 			}, s}
 		}
-	case !s.Index && slices.ContainsFunc(s.Key, func(p KeyPart) bool { return u.Column(p.Column).Loose }):
+	case !s.Index && slices.ContainsFunc(s.Key, func(p KeyPart) bool { return u.Column(p.Column).Loose && u.Column(p.Column).Kind == schema.Text }):
 		s.Note = "spell the key as its row does: a row key has no collation"
 	}
 	if !s.Index || v.covered {

@@ -19,8 +19,10 @@ type Data interface {
 	Crowd(t *schema.Table, columns []string, many int64) (int64, error)
 	// FitsTimestamp reports whether every value of an integer column is from 0 to 2^63-2.
 	FitsTimestamp(t *schema.Table, column string) (bool, error)
-	// Distinct estimates how many different values a column has.
-	Distinct(t *schema.Table, column string) (int64, error)
+	// Profile estimates how many different values a column has, and the length of the longest.
+	Profile(t *schema.Table, column string) (distinct int64, longest int, err error)
+	// Collation tells how the database compares a column of Loose text. It need not have a name.
+	Collation(t *schema.Table, column string) (Collation, error)
 }
 
 // chooseFolds gives a fold to each child that has none.

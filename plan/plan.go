@@ -38,9 +38,14 @@ type Plan struct {
 	// Subset limits the plan to these rows, their descendants, and all that those refer to.
 	Subset []Subset `yaml:"subset,omitempty" json:"subset,omitempty"`
 
+	// Forecast only informs: Bind neither reads nor renews it.
+	Forecast *Forecast `yaml:"forecast,omitempty" json:"forecast,omitempty"`
+
 	Tables      []Table      `yaml:"tables" json:"tables"`
 	ForeignKeys []ForeignKey `yaml:"foreign_keys,omitempty" json:"foreign_keys"`
 	Mapping     []Mapping    `yaml:"mapping,omitempty" json:"mapping"`
+	// Collations has those by which indexes match text.
+	Collations []Collation `yaml:"collations,omitempty" json:"collations,omitempty"`
 	// Views lets Explain read statements that use the source's views.
 	Views []View `yaml:"views,omitempty" json:"views,omitempty"`
 
@@ -142,6 +147,8 @@ type Column struct {
 	Collation string `yaml:"collation,omitempty" json:"collation,omitempty"`
 	// Distinct estimates the number of different values, if a log looks rows up by them.
 	Distinct int64 `yaml:"distinct,omitempty" json:"distinct,omitempty"`
+	// Short marks a PostgreSQL text whose sampled values are too short for a large object.
+	Short bool `yaml:"short,omitempty" json:"short,omitempty"`
 }
 
 // Homes yields each source table's name and home: every table, and after it its children.

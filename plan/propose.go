@@ -37,10 +37,7 @@ func Propose(s *schema.Schema, o Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if err := p.chooseFolds(s, o); err != nil {
-		return nil, err
-	}
-	return p, p.Bind(s)
+	return p, p.Fit(s, o)
 }
 
 // byKeys is phase one without a log: it gives each table its home, and folds one level deep.

@@ -137,6 +137,9 @@ func (r *router) free() (visit, bool) {
 				}
 			} else if !r.fetched(host, r.uses[i].table) {
 				v.bytes = h.share * r.uses[i].familyBytes()
+				if first := &r.route[lead(r.route, host)]; !first.way.index && !first.gets() { // a scanner reads one family
+					v.requests = first.keys * math.Ceil(v.bytes/first.keys/replyBytes)
+				}
 			}
 			v.rows = r.matching(&r.uses[i])
 			return v, true
@@ -167,7 +170,7 @@ func (r *router) fetched(at int, t *table) bool {
 // sameRow reports whether the target rows that a visit reads hold all the rows of a use that join with it.
 func (r *router) sameRow(h *visit, i int) bool {
 	host, t := r.uses[h.use].table, r.uses[i].table
-	if host.root() != t.root() || host.root().Key == nil {
+	if host.root() != t.root() || len(host.root().Key) == 0 {
 		return false
 	}
 	if host.fold == Rows || t.fold == Rows { // then only a range of whole parents has both

@@ -21,16 +21,23 @@ const (
 // statistics estimate a table's sizes and selectivities from its row count, its size and its keys.
 type statistics struct {
 	*schema.Table
-	rows     float64 // at least 1
-	links    []Link  // to the largest parent first
+	rows     float64  // at least 1
+	links    []Link   // to the largest parent first
+	large    []string // the large objects
 	widths   map[string]float64
 	values   map[string]float64 // the distinct values of each column
 	ownBytes float64            // of one row's cells
 }
 
 func newStatistics(s *schema.Schema, t *schema.Table, mapped *Mapping) statistics {
-	st := statistics{Table: t, rows: float64(max(t.Rows, 1)), links: Links(s, t), widths: widths(t), values: map[string]float64{}}
+	st := statistics{Table: t, rows: float64(max(t.Rows, 1)), links: Links(s, t), values: map[string]float64{}}
 	slices.SortStableFunc(st.links, func(a, b Link) int { return int(b.Parent.Rows - a.Parent.Rows) })
+	for i, c := range t.Columns {
+		if c.Large && (mapped == nil || !mapped.Columns[i].Short) {
+			st.large = append(st.large, c.Name)
+		}
+	}
+	st.widths = widths(t, st.large)
 	st.ownBytes = st.bytesOf(t.ColumnNames())
 	for i, c := range t.Columns {
 		switch {
@@ -48,13 +55,13 @@ func newStatistics(s *schema.Schema, t *schema.Table, mapped *Mapping) statistic
 }
 
 // widths shares a row's bytes out among its columns: numbers and times take what they must, and text the rest.
-func widths(t *schema.Table) map[string]float64 {
+func widths(t *schema.Table, large []string) map[string]float64 {
 	const largeWeight = 8
 	width := map[string]float64{}
 	rest, weights := float64(t.Bytes)/float64(max(t.Rows, 1)), 0.0
 	for _, c := range t.Columns {
 		switch {
-		case c.Large:
+		case slices.Contains(large, c.Name):
 			weights += largeWeight
 		case c.Kind == schema.Text || c.Kind == schema.Binary || c.Kind == schema.Mixed:
 			weights++
@@ -66,7 +73,7 @@ func widths(t *schema.Table) map[string]float64 {
 		rest -= width[c.Name]
 	}
 	for _, c := range t.Columns {
-		if c.Large {
+		if slices.Contains(large, c.Name) {
 			width[c.Name] = max(mostText, largeWeight*rest/weights)
 		} else if width[c.Name] == 0 {
 			width[c.Name] = min(max(leastText, rest/weights), mostText)

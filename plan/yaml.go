@@ -73,6 +73,8 @@ func (p *Plan) survey(n *yaml.Node, t reflect.Type, at path, name string) error 
 		*n = yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Content: []*yaml.Node{&item}}
 	}
 	switch t.Kind() {
+	case reflect.Pointer:
+		return p.survey(n, t.Elem(), at, name)
 	case reflect.Slice:
 		if n.Kind != yaml.SequenceNode {
 			return p.fault(at, "%s is a list; begin each item with a dash", name)
@@ -138,6 +140,8 @@ func (p *Plan) YAML() ([]byte, error) {
 		case "foreign_keys":
 			key.HeadComment = "\nAdd any that the database does not declare."
 			oneToALine(items)
+		case "collations":
+			key.HeadComment = "\nHow indexes match text, as the source told."
 		case "views":
 			key.HeadComment = "\nOnly `rowfold explain` reads these."
 		case "mapping":

@@ -31,6 +31,7 @@ func commands() []*cobra.Command {
 		// One to a line, in the order of the help.
 		migrateCommand(),
 		planCommand(),
+		explainCommand(),
 		getCommand(),
 		scanCommand(),
 		unfoldCommand(),

@@ -16,28 +16,35 @@ import (
 type planFlags struct {
 	options *rowfold.PlanOptions
 	file    string
+	cmd     *cobra.Command
 }
 
 func addPlanFlags(cmd *cobra.Command, o *rowfold.PlanOptions) *planFlags {
-	f := &planFlags{options: o}
+	f := &planFlags{options: o, cmd: cmd}
 	cmd.Flags().StringSliceVar(&o.Tables, "tables", nil, "only these tables, as `a,b`")
 	choiceFlag(cmd, &o.Fold, "fold", "fold children this way wherever they allow it (default columns)", plan.Columns, plan.Versions, plan.Rows)
 	cmd.Flags().StringVar(&f.file, "plan", "", "use the plan in `FILE` instead of proposing one")
+	cmd.Flags().StringArrayVar(&o.Logs, "log", nil, "plan for the query log in `FILE` (- for standard input, server for the source's statistics); may be repeated")
+	cmd.Flags().BoolVar(&o.NoInfer, "no-infer", false, "use only the foreign keys that the database declares")
 	cmd.MarkFlagsMutuallyExclusive("fold", "plan")
 	return f
 }
 
 // run completes the options and calls job. A fault in the plan gets the name of its file.
 func (f *planFlags) run(source string, job func() error) (err error) {
-	f.options.Source = source
+	f.options.Source, f.options.Stdin = source, f.cmd.InOrStdin()
 	if f.file != "" {
 		f.options.Plan, err = readPlan(f.file)
 	}
 	if err == nil {
 		err = job()
 	}
-	if fault := new(plan.Error); f.file != "" && errors.As(err, &fault) {
-		return fmt.Errorf("%s: %w", f.file, fault)
+	return inPlanFile(f.file, err)
+}
+
+func inPlanFile(name string, err error) error {
+	if fault := new(plan.Error); name != "" && errors.As(err, &fault) {
+		return fmt.Errorf("%s: %w", name, fault)
 	}
 	return err
 }
@@ -61,7 +68,7 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan SOURCE",
 		Short: "Propose the target schema and the mapping, with reasons, and move nothing",
-		Example: `  rowfold plan postgres://app@db/shop -o plan.yaml
+		Example: `  rowfold plan postgres://app@db/shop --log postgresql.log -o plan.yaml
   rowfold migrate postgres://app@db/shop --plan plan.yaml`,
 		Args: arguments(1, 1),
 	}
@@ -73,6 +80,7 @@ func planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			printNotes(cmd, p.Forecast.Notes)
 			text, err := p.YAML()
 			if err == nil && output != "" {
 				err = os.WriteFile(output, text, 0o666)
@@ -81,8 +89,12 @@ func planCommand() *cobra.Command {
 			case err != nil:
 			case *asJSON:
 				err = printJSON(cmd.OutOrStdout(), p)
-			case output == "":
+			case output == "": // the plan has the forecast in it
 				_, err = cmd.OutOrStdout().Write(text)
+			default:
+				table := newTable(cmd.OutOrStdout())
+				printForecast(table, p.Forecast)
+				err = table.Flush()
 			}
 			return err
 		})

@@ -22,10 +22,17 @@ func getCommand() *cobra.Command {
 Type each value as in SQL. A key of several columns takes as many values, and several keys give
 several rows. Put -- before a negative number.`,
 		Example: `  rowfold get school.rowfold school 78
-  rowfold get school.rowfold school 78 --cells`,
+  rowfold get school.rowfold school 78 --cells
+  rowfold get shop.rowfold customer --by email ann@example.org`,
 		Args: arguments(3, -1),
 	}
-	return printsRows(cmd, cellsFlag(cmd), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Get(args[0], args[1:]...) })
+	by := cmd.Flags().StringSlice("by", nil, "find the rows through the index on these `COLUMNS`, as a,b")
+	return printsRows(cmd, cellsFlag(cmd), func(t *rowfold.Target, args []string) rowfold.Rows {
+		if len(*by) > 0 {
+			return t.GetBy(args[0], *by, args[1:]...)
+		}
+		return t.Get(args[0], args[1:]...)
+	})
 }
 
 func scanCommand() *cobra.Command {

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/plan"
+)
+
+func explainCommand() *cobra.Command {
+	var o rowfold.ExplainOptions
+	cmd := &cobra.Command{
+		Use:   "explain PLAN [SQL]",
+		Short: "Show the Gets, index reads and scans that serve a statement, and the copies that a write updates",
+		Example: `  rowfold explain plan.yaml 'SELECT * FROM school s JOIN exam e ON e.school_id = s.id WHERE s.id = 78'
+  rowfold explain plan.yaml --log general.log`,
+		Args: arguments(1, 2),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().StringArrayVar(&o.Logs, "log", nil, "explain every pattern of the query log in `FILE`; may be repeated")
+	cmd.Flags().StringVar(&o.Source, "source", "", "take the tables from the database at `ADDRESS` instead of the plan's mapping")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if (len(args) == 2) == (len(o.Logs) > 0) {
+			return wrongCall("give either one statement or --log")
+		}
+		o.Statement, o.Stdin = strings.Join(args[1:], ""), cmd.InOrStdin()
+		var x *rowfold.Explanation
+		var err error
+		if o.Plan, err = readPlan(args[0]); err == nil {
+			x, err = rowfold.Explain(cmd.Context(), o)
+		}
+		if err != nil {
+			return inPlanFile(args[0], err)
+		}
+		printNotes(cmd, x.Forecast.Notes)
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), x)
+		}
+		return printExplanation(cmd.OutOrStdout(), x, len(o.Logs) > 0)
+	}
+	return cmd
+}
+
+func printExplanation(w io.Writer, x *rowfold.Explanation, ofLog bool) error {
+	table := newTable(w)
+	for _, statement := range x.Statements {
+		fmt.Fprintln(table, statement.Text)
+		for n, s := range statement.Steps {
+			fmt.Fprintf(table, "  %d. %s\n", n+1, describeStep(s))
+		}
+		fmt.Fprintf(table, "  %s, about %s", count(statement.Requests, "request"), size(statement.Bytes))
+		if ofLog {
+			fmt.Fprintf(table, "; %s in the log\n", count(statement.Count, "time"))
+		}
+		fmt.Fprintln(table)
+	}
+	if ofLog {
+		printForecast(table, x.Forecast)
+	}
+	return table.Flush()
+}
+
+func describeStep(s plan.Step) string {
+	op, target, key := string(s.Op), s.Target, cmp.Or(s.RowKey, "all rows")
+	if s.Index {
+		op = "index " + op
+	}
+	if len(s.Families) > 0 {
+		target += ":" + strings.Join(s.Families, ",")
+	}
+	if s.Follows || s.RowKey == "" && s.Op != plan.Scan {
+		key = "the rows found"
+	}
+	var tables []string
+	for _, served := range s.Serves {
+		if served.Lookup != "" {
+			served.Table += " (copied into " + served.In + ")"
+		}
+		tables = append(tables, served.Table)
+	}
+	if len(tables) > 0 {
+		tables = []string{"for " + strings.Join(tables, ", ")}
+	}
+	if s.Note != "" {
+		tables = append(tables, s.Note)
+	}
+	return fmt.Sprintf("%s\t%s\t%s\t%s", op, target, key, strings.Join(tables, "; "))
+}
+
+// printForecast writes the rows of a table that sets a plan beside a table-for-table copy.
+func printForecast(table io.Writer, f *plan.Forecast) {
+	if f.Plan.Statements == 0 {
+		fmt.Fprintf(table, "Copies and indexes make the data about %.0f%% larger.\n", 100*f.Plan.Growth)
+		return
+	}
+	fmt.Fprintf(table, "%s\tTHIS PLAN\tTABLE FOR TABLE\n", strings.ToUpper(count(f.Plan.Statements, "statement")))
+	fmt.Fprintf(table, "served by one request\t%.0f%%\t%.0f%%\n", 100*f.Plan.OneRequest, 100*f.Copy.OneRequest)
+	fmt.Fprintf(table, "served without a scan\t%.0f%%\t%.0f%%\n", 100*f.Plan.NoScan, 100*f.Copy.NoScan)
+	fmt.Fprintf(table, "requests to a statement\t%.2f\t%.2f\n", f.Plan.Requests, f.Copy.Requests)
+	fmt.Fprintf(table, "data larger by\t%.0f%%\t%.0f%%\n", 100*f.Plan.Growth, 100*f.Copy.Growth)
+}
