@@ -76,7 +76,7 @@ func (e *execution) step(step plan.Step) {
 	if e.found = nil; !step.Follows {
 		keys = e.keys(step, encode)
 	}
-	e.fetch(step, table, keys, encode, func(entry *fold.Entry) {
+	e.fetch(step, table, keys, func(entry *fold.Entry) {
 		values := slices.Clone(entry.Values)
 		if index != nil {
 			e.found, values = append(e.found, index.Follow(entry).Row), spelledOut(index, entry.Row)
@@ -118,7 +118,7 @@ func (e *execution) keyValues(step plan.Step, from record) (values [][]byte) {
 	return values
 }
 
-func (e *execution) fetch(step plan.Step, table *fold.Table, keys [][]byte, encode func([][]byte) ([]byte, bool), visit func(*fold.Entry)) {
+func (e *execution) fetch(step plan.Step, table *fold.Table, keys [][]byte, visit func(*fold.Entry)) {
 	name, exists := e.names[table.Name]
 	slices.SortFunc(keys, bytes.Compare)
 	if keys = slices.CompactFunc(keys, bytes.Equal); !exists || len(keys) == 0 {
@@ -134,8 +134,13 @@ func (e *execution) fetch(step plan.Step, table *fold.Table, keys [][]byte, enco
 			scan := rpc.Scan{Table: name, Family: family.Name}
 			if step.Between != "" {
 				low, high := e.between(step.Between)
-				scan.Start, _ = encode(append(e.keyValues(step, nil), []byte(strconv.Itoa(low))))
-				scan.Stop, _ = encode(append(e.keyValues(step, nil), []byte(strconv.Itoa(high+1))))
+				column := table.Root().Source.Column(step.Between)
+				if !step.Index {
+					column = e.home(step.Serves[0].Use).Source.Column(step.Between)
+				}
+				part := row.KeyPart{Kind: column.Kind, Width: column.Digits}
+				scan.Start, _ = part.Append(append(slices.Clip(keys[i]), row.Separator), []byte(strconv.Itoa(low)))
+				scan.Stop, _ = part.Append(append(slices.Clip(keys[i]), row.Separator), []byte(strconv.Itoa(high+1)))
 			} else if len(step.Key) > 0 {
 				scan.Start, scan.Stop = keys[i], row.KeyLimit(keys[i])
 			}

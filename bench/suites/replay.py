@@ -39,7 +39,10 @@ def run(b: Bench) -> None:
     for name, layouts in results.items():
         header = ["statement", *(f"{layout}: {what}" for layout in LAYOUTS for what in ("requests", "ms"))]
         rows = [
-            [f"`{same[0]['text'][:70]}`", *(x for r in same for x in (f"{r['predicted']} / {r['counted']:g}", r["millis"]))]
+            [
+                f"`{same[0]['text'][:70]}`",
+                *(x for r in same for x in (f"{r['predicted']} / {r['counted']:g}", r["millis"])),
+            ]
             for same in zip(*layouts.values(), strict=True)
         ]
         table(f"Replay of {name}", header, rows, NOTE)
@@ -48,7 +51,11 @@ def run(b: Bench) -> None:
         return float(sum(r[what] for name in names for r in results[name][layout] if r["joins"]))
 
     shares = [
-        [" and ".join(names), layout, *(joins("planned", what, *names) / joins(layout, what, *names) for what in ("counted", "millis"))]
+        [
+            " and ".join(names),
+            layout,
+            *(joins("planned", what, *names) / joins(layout, what, *names) for what in ("counted", "millis")),
+        ]
         for names in (["TPC-C"], ["sakila"], list(results))
         for layout in LAYOUTS[1:]
     ]
@@ -68,7 +75,15 @@ def tpcc(b: Bench, folder: Path) -> tuple[Database, Path]:
     db.recreate()
     tables = re.findall(r"CREATE TABLE .*?\n\);", (folder / "tpcc.test").read_text(), re.DOTALL)
     customers = 3000 if b.scale >= 1 else 600 if b.scale >= 0.1 else 60
-    db.sql("\n".join([*tables, f"SET @customers = {customers}, @items = {customers * 100 // 3};", (TESTDATA / "tpcc-rows.sql").read_text()]))
+    db.sql(
+        "\n".join(
+            [
+                *tables,
+                f"SET @customers = {customers}, @items = {customers * 100 // 3};",
+                (TESTDATA / "tpcc-rows.sql").read_text(),
+            ]
+        )
+    )
     statements = b.scratch / "tpcc.sql"
     statements.write_text(re.sub(r"\b([a-z_]*[a-z])1\b", r"\1", (folder / "statements.sql").read_text()))
     return db, statements
@@ -82,7 +97,12 @@ def replay(b: Bench, db: Database, statements: Path) -> Results:
         for home in (t, *t["children"]):
             wanted += [(home.get("table", t["name"]), x["columns"]) for x in home.get("indexes", [])]
     indexed = [
-        {"name": name, "indexes": [{"columns": c} for c in sorted({tuple(c) for t, c in wanted if t == name and c != key[: len(c)]})]}
+        {
+            "name": name,
+            "indexes": [
+                {"columns": c} for c in sorted({tuple(c) for t, c in wanted if t == name and c != key[: len(c)]})
+            ],
+        }
         for name, key in keys.items()
     ]
     copy = {"foreign_keys": planned["foreign_keys"], "tables": []}
@@ -91,7 +111,7 @@ def replay(b: Bench, db: Database, statements: Path) -> Results:
     results: Results = {}
     for n, (layout, plan) in enumerate(zip(LAYOUTS, (planned, copy, copy | {"tables": indexed}), strict=True)):
         progress(f"replaying {db.name} on the {layout} layout")
-        file, target = b.scratch / "plan.json", servers.hbase(f"replay_{db.name}_{n}")
+        file, target = b.scratch / "plan.json", servers.hbase(f"replay_{db.name.removeprefix('replay_')}_{n}")
         file.write_text(json.dumps(plan))
         call([ROWFOLD, "migrate", db.url, target, "--plan", file, "--range-size", "4GiB", "--replace"])
         command: list[str | Path] = [b.scratch / "replay", dsn, "replay_scratch", statements, str(10 * b.runs), target]

@@ -52,7 +52,7 @@ func (d Data) Collation(t *schema.Table, column string) (c plan.Collation, err e
 	return c, nil
 }
 
-// mysqlWeights returns the sort key of each character that the column's character set has.
+// mysqlWeights returns the sort key of each character that the column's character set has, and of each pair of letters.
 func (d Data) mysqlWeights(conn source.Conn, _ *schema.Table, own *schema.Column, c *plan.Collation) (map[string]string, error) {
 	charset, _, _ := strings.Cut(own.Collation, "_")
 	text := func(utf32 string) string {
@@ -69,12 +69,14 @@ func (d Data) mysqlWeights(conn source.Conn, _ *schema.Table, own *schema.Column
 	for n := 1; n < 16; n++ {
 		digits += fmt.Sprint(" UNION ALL SELECT ", n)
 	}
-	rows, err := source.Fetch(d.Context, conn, fmt.Sprintf(
-		"SELECT n, HEX(WEIGHT_STRING(%s)) FROM (SELECT a.d*4096 + b.d*256 + c.d*16 + e.d n FROM %[2]s) a, %[2]s) b, %[2]s) c, %[2]s) e) x "+
-			"WHERE %[3]s AND HEX(CONVERT(%[1]s USING utf32)) = LPAD(HEX(n), 8, '0')", text("UNHEX(LPAD(HEX(n), 8, '0'))"), digits, probed))
+	numbers := fmt.Sprintf("(SELECT a.d*4096 + b.d*256 + c.d*16 + e.d n FROM %[1]s) a, %[1]s) b, %[1]s) c, %[1]s) e) x", digits)
+	texts := "SELECT LPAD(HEX(n), 8, '0') h FROM " + numbers + " WHERE " + probed +
+		" UNION ALL SELECT CONCAT('000000', HEX(97 + n DIV 26), '000000', HEX(97 + n % 26)) FROM " + numbers + " WHERE n < 26 * 26"
+	rows, err := source.Fetch(d.Context, conn, fmt.Sprintf("SELECT CONVERT(%s USING utf8mb4), HEX(WEIGHT_STRING(%[1]s)) FROM (%s) y "+
+		"WHERE HEX(CONVERT(%[1]s USING utf32)) = h", text("UNHEX(h)"), texts))
 	weights := map[string]string{"": ""}
 	for _, r := range rows {
-		weights[string(rune(source.Number(r[0])))] = r[1]
+		weights[r[0]] = r[1]
 	}
 	if weights[" "] == "" { // MySQL strips a lone space as padding
 		weights[" "] = " "

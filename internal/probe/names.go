@@ -38,11 +38,7 @@ func words(name string) (list []string) {
 
 // singular gives a word and its regular English plural one form, which need not be a word.
 func singular(word string) string {
-	for _, ending := range []string{"s", "e", "s"} {
-		if len(word) > shortest {
-			word = strings.TrimSuffix(word, ending)
-		}
-	}
+	word = word[:max(len(strings.TrimRight(word, "es")), min(len(word), shortest))]
 	if stem, found := strings.CutSuffix(word, "i"); found && len(stem) >= shortest {
 		return stem + "y"
 	}
