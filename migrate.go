@@ -108,6 +108,7 @@ func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
 
 func (m *migration) extract(ctx context.Context, db *database, stage store.Stage, ledger *task.Ledger) (*store.Manifest, *fold.Layout, error) {
 	s, created := db.schema, time.Now().UTC()
+	m.fitRows(s)
 	snapshot, err := db.snapshot(ctx, m.Resources)
 	if err != nil {
 		return nil, nil, err
@@ -137,7 +138,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	if err != nil {
 		return nil, nil, err
 	}
-	m.summary.Bytes, m.summary.Notes = read.Bytes, append(snapshot.Notes(), m.summary.Notes...)
+	m.summary.Bytes, m.summary.Notes = read.Bytes, snapshot.Notes()
 	return &store.Manifest{Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows}, layout, nil
 }
 

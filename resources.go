@@ -11,6 +11,7 @@ import (
 	"github.com/rowfold/rowfold/internal/progress"
 	"github.com/rowfold/rowfold/internal/source/pace"
 	"github.com/rowfold/rowfold/internal/source/wire"
+	"github.com/rowfold/rowfold/schema"
 )
 
 // MaxWorkers is the most workers that a job takes.
@@ -78,12 +79,26 @@ func (r *Resources) settle() error {
 		return fmt.Errorf("the number of workers is from 1 to %d, not %d", MaxWorkers, r.Workers)
 	}
 	const workerMemory, leastWorkers = 16_000_000, 4
-	if most := int(max(r.Memory/workerMemory, leastWorkers)); r.Workers > most {
-		r.warn(fmt.Sprintf("using %d workers, as --memory has no room for %d", most, r.Workers))
-		r.Workers = most
-	}
+	r.atMost(max(r.Memory/workerMemory, leastWorkers))
 	r.MaxRunning, r.MaxLag = cmp.Or(r.MaxRunning, DefaultMaxRunning), cmp.Or(r.MaxLag, DefaultMaxLag)
 	return nil
+}
+
+// fitRows lowers the number of workers where rows are so large that their copies would outgrow the memory.
+func (r *Resources) fitRows(s *schema.Schema) {
+	const copies, large = 8, 1 << 20 // a worker holds a row some times over, and a sort takes half
+	for _, t := range s.Tables {
+		if size := t.Bytes / max(t.Rows, 1); size >= large && t.Rows > 1 {
+			r.atMost(max(r.Memory/size/copies, 1))
+		}
+	}
+}
+
+func (r *Resources) atMost(workers int64) {
+	if int64(r.Workers) > workers {
+		r.warn(fmt.Sprintf("--memory has room for %d of the %d workers", workers, r.Workers))
+		r.Workers = int(workers)
+	}
 }
 
 func (r Resources) warn(danger string) {

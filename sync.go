@@ -19,7 +19,7 @@ import (
 // SyncOptions say what to bring up to date.
 type SyncOptions struct {
 	VerifyOptions
-	// DryRun finds the source's changes and writes nothing. It does not look for an application's writes.
+	// DryRun finds the source's changes and writes nothing. It does not look for an application's writes, or for damage.
 	DryRun bool
 	// Overwrite undoes what applications have written to the target, instead of stopping.
 	Overwrite bool
@@ -134,11 +134,14 @@ func (s *syncing) from(ctx context.Context, db *database) error {
 	if added != nil {
 		return schemaChanged("the table " + added[0] + " is new")
 	}
+	s.fitRows(db.schema)
+	changed := s.summary.reporter(s.Difference)
+	s.target.reportKinds(db.schema, changed)
 	layout, conflict, resources := fold.New(db.schema, p), new(ConflictError), s.Resources
 	resources.Memory -= s.Memory / 8
 	d := delta.New(ctx, delta.Options{
 		Store: s.target.reader, Layout: layout, Foreign: s.foreign, Memory: s.Memory / 8, DryRun: s.DryRun,
-		Changes: s.summary.reporter(s.Difference), Conflicts: &verify.Reporter{Report: conflict.add},
+		Changes: changed, Conflicts: &verify.Reporter{Report: conflict.add},
 	})
 	defer d.Close()
 	read, err := s.summary.fold(ctx, db, p, resources, task.Job{Layout: layout, Count: !s.DryRun, Meter: s.meter, Fixed: d.Fixed, Open: d.Open})
@@ -150,8 +153,14 @@ func (s *syncing) from(ctx context.Context, db *database) error {
 	switch {
 	case conflict.Count > 0 && !s.Overwrite:
 		return conflict
-	case s.DryRun || s.summary.Puts+s.summary.Deletes == 0 && s.target.reader.Manifest().Unsettled == nil:
+	case s.DryRun:
 		return nil
+	case s.summary.Equal && s.summary.Puts+s.summary.Deletes == 0 && s.target.reader.Manifest().Unsettled == nil:
+		if s.edit.InPlace() {
+			return nil // the audit has read it
+		}
+		defer s.lap(&s.summary.Seconds.Verify)
+		return verify.ReadBack(ctx, s.target.reader, s.target.layout, s.Workers, s.meter)
 	}
 
 	next, changes, err := d.Next(read)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -265,4 +267,41 @@ func TestSyncStopsAtAnApplicationsWrites(t *testing.T) {
 
 	m.mustSync(db.URL, func(o *rowfold.SyncOptions) { o.Overwrite = true })
 	sameLines(t, m.differences(db.URL), nil)
+}
+
+func TestSyncNeedsNoWatermark(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(`CREATE TABLE task (id int PRIMARY KEY, changed timestamp(6)); INSERT INTO task VALUES (1, '2025-04-01 09:00:00.000700')`)
+	m := migrate(t, db.URL)
+	db.Exec(`INSERT INTO task VALUES (2, NULL), (3, '2025-04-01 09:00:00.000700'), (4, '2025-04-01 09:00:00.000701')`)
+	for _, missing := range []int64{3, 0} {
+		if s := m.mustSync(db.URL); s.Missing != missing {
+			t.Errorf("sync has %+v, not %d missing rows", s, missing)
+		}
+		now, fresh := m.reopened(), migrate(t, db.URL)
+		sameLines(t, now.json(now.Scan("task")), fresh.json(fresh.Scan("task")))
+	}
+}
+
+func TestSyncSeesWhatNoCellShows(t *testing.T) {
+	t.Parallel()
+	db := testenv.SQLite(t)
+	db.Exec(`CREATE TABLE p (id INT PRIMARY KEY, v); INSERT INTO p VALUES (7, 1)`)
+	m := migrate(t, db.URL)
+	db.Exec(`UPDATE p SET v = CAST(v AS TEXT)`)
+	sameLines(t, m.differences(db.URL), []string{"changed p v"})
+	m.mustSync(db.URL)
+	now := m.reopened()
+	now.expect(now.Scan("p"), `{"id":7,"v":"1"}`)
+
+	_, err := m.sync(m.address)
+	expectError(t, err, "SOURCE must be a database")
+
+	files, _ := filepath.Glob(filepath.Join(m.address, "p", "p", "*"))
+	if err := os.Truncate(files[0], 10); err != nil {
+		t.Fatal(err)
+	}
+	_, err = m.sync(db.URL)
+	expectError(t, err, "damaged")
 }

@@ -110,6 +110,8 @@ func Verify(ctx context.Context, o VerifyOptions) (*Verification, error) {
 		if target.files != nil {
 			return result.compareFiles(ctx, db, target.files, p, o.Resources, task.Job{Layout: layout, Count: true, Meter: meter}, reporter)
 		}
+		target.reportKinds(db.schema, reporter)
+		o.fitRows(db.schema)
 		_, err = result.fold(ctx, db, p, o.Resources, task.Job{
 			Layout: layout, Count: true, Meter: meter,
 			Open: func(ctx context.Context, r task.Range) (task.Output, error) {
@@ -145,6 +147,29 @@ func (t *Target) replan(now *schema.Schema) (p *plan.Plan, added []string, err e
 	})
 	p, err = t.planFor(now)
 	return p, added, err
+}
+
+// reportKinds reports the columns whose values are of another kind now, which in SQLite their text may not show.
+func (t *Target) reportKinds(now *schema.Schema, reporter *verify.Reporter) {
+	for _, was := range t.Schema().Tables {
+		d := Difference{Kind: Changed, Table: was.Name}
+		for i, c := range now.Table(was.Name).Columns {
+			if c.Kind != was.Columns[i].Kind {
+				d.Columns = append(d.Columns, c.Name)
+			}
+		}
+		if d.Columns != nil {
+			reporter.Report(d)
+		}
+	}
+}
+
+// settle also refuses a source that is a store.
+func (o *VerifyOptions) settle() error {
+	if isStore(o.Source) {
+		return fmt.Errorf("SOURCE must be a database, and %s is a store; name the database first, and then its target", o.Source)
+	}
+	return o.Resources.settle()
 }
 
 func schemaChanged(change string) error {

@@ -20,8 +20,11 @@ type sizeValue int64
 func (s *sizeValue) Type() string { return "SIZE" }
 
 func (s *sizeValue) String() string {
-	if *s == 0 {
+	if s == nil || *s == 0 {
 		return "0"
+	}
+	if *s%1000 == 0 {
+		return humanize.Bytes(uint64(*s))
 	}
 	return humanize.IBytes(uint64(*s))
 }
@@ -55,15 +58,30 @@ func (r *rateValue) Set(text string) error {
 	return nil
 }
 
+// memoryValue is a sizeValue that refuses what can only be a slip, such as a size without its unit.
+type memoryValue struct{ *sizeValue }
+
+func (m memoryValue) Set(text string) error {
+	const least = 1_000_000
+	err := m.sizeValue.Set(text)
+	if err == nil && *m.sizeValue < least {
+		return errors.New("that is less than 1 MB; give a size with its unit, such as 512MB")
+	}
+	return err
+}
+
 // memoryFlag adds --memory, whose default is the value that memory has.
 func memoryFlag(cmd *cobra.Command, memory *int64) {
-	cmd.Flags().Var((*sizeValue)(memory), "memory", "most memory to use; the rest is sorted in $TMPDIR")
+	cmd.Flags().Var(memoryValue{(*sizeValue)(memory)}, "memory", "most memory to use; the rest is sorted in $TMPDIR")
 }
+
+// leastMemory is what any run may need.
+const leastMemory = 64_000_000
 
 // holdMemory makes the garbage collector keep the process within --memory, where that is more than any run needs.
 func holdMemory(memory int64) {
-	const least = 64 << 20
-	debug.SetMemoryLimit(max(memory-memory/8, least))
+	memory = max(memory, leastMemory)
+	debug.SetMemoryLimit(memory - memory/8)
 }
 
 // choiceValue is a flag that takes one of a few words.

@@ -49,6 +49,9 @@ func (r resourceFlags) start(cmd *cobra.Command) (*display, error) {
 		d.terminal = term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 	}
 	r.Progress, r.Warn = d.show, d.warn
+	if r.Memory < leastMemory {
+		d.warn("the process may take about 64 MB, even under a lower --memory")
+	}
 	return d, nil
 }
 

@@ -67,6 +67,8 @@ func syncOnce(cmd *cobra.Command, o rowfold.SyncOptions, display *display, asJSO
 			*rowfold.SyncSummary
 			*differenceList
 		}{s, list})
+	case o.DryRun && s.Equal:
+		_, err = fmt.Fprintf(out, "The source has not changed: %s of %s.\n", count(s.Rows, "row"), count(s.Tables, "table"))
 	case o.DryRun || s.Equal:
 		_, err = fmt.Fprintln(out, verdict(&s.Verification))
 	default:

@@ -86,6 +86,8 @@ func newDifferenceList(cmd *cobra.Command, display *display, asJSON bool) *diffe
 func differenceLine(d rowfold.Difference) string {
 	line := fmt.Sprintf("%-8s %s", d.Kind, d.Table)
 	switch {
+	case d.Key == "" && d.Columns != nil:
+		return fmt.Sprintf("%s: the kind of the values in %s", line, strings.Join(d.Columns, ", "))
 	case d.Key == "":
 		return line + ": the whole table"
 	case d.Index != "":

@@ -48,7 +48,7 @@ own statistics: performance_schema or pg_stat_statements. No literal from a log 
 		if o.Source == "" && slices.Contains(o.Logs, rowfold.ServerLog) {
 			return wrongCall("the log %q needs --source; for a file of that name, write ./%[1]s", rowfold.ServerLog)
 		}
-		holdMemory(workloadMemory)
+		holdMemory(min(workloadMemory, rowfold.DefaultMemory))
 		w, err := rowfold.ReadWorkload(cmd.Context(), o)
 		if err != nil {
 			return err

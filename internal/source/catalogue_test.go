@@ -201,3 +201,10 @@ func TestManyTables(t *testing.T) {
 		same(t, "tables, sessions and rows", []any{len(s.Tables), len(s.Sessions()), s.Table("t99").Rows, s.Table("t98").Rows}, "[120 2 2 0]")
 	})
 }
+
+func TestSQLiteIndexUnderAnotherCollationIsNoKey(t *testing.T) {
+	d := testenv.SQLite(t)
+	d.Exec(`CREATE TABLE t (id INT PRIMARY KEY, a TEXT COLLATE NOCASE, b TEXT COLLATE NOCASE UNIQUE, UNIQUE (a COLLATE BINARY));
+		INSERT INTO t VALUES (1, 'x', 'x'), (2, 'X', 'y')`)
+	same(t, "unique columns", open(t, d.URL).Table("t").Unique, "[[b]]")
+}

@@ -103,11 +103,19 @@ func (c *conn) describe(ctx context.Context, t *schema.Table) (primary []string,
 		t.Columns[i].Type = typeOf(r[1], collation, held[i])
 		t.Columns[i].Nullable = held[i].classes&nulls != 0 || r[2] == "0" && r[3] == "0"
 	}
-	indexes, err := source.Fetch(ctx, c, `SELECT l.name, i.name FROM pragma_index_list(`+name+`) l, pragma_index_info(l.name) i
-		WHERE l."unique" AND NOT l.partial ORDER BY l.seq DESC, i.seqno`)
+	indexes, err := source.Fetch(ctx, c, `SELECT l.name, i.name, i.coll, l.origin FROM pragma_index_list(`+name+`) l, pragma_index_xinfo(l.name) i
+		WHERE l."unique" AND i.key AND NOT l.partial ORDER BY l.seq DESC, i.seqno`)
 	sets := [][]string{primary}
 	for index := range source.Groups(indexes, 1) {
-		sets = append(sets, source.Field(index, 1))
+		// Under a collation that is not the index's, a foreign key may match several rows.
+		if !slices.ContainsFunc(index, func(r []string) bool {
+			c := t.Column(r[1])
+			return c != nil && c.Collation != "" && !strings.EqualFold(c.Collation, "BINARY") && !strings.EqualFold(c.Collation, r[2])
+		}) {
+			sets = append(sets, source.Field(index, 1))
+		} else if index[0][3] == "pk" {
+			sets[0] = nil
+		}
 	}
 	source.SetKeys(t, sets)
 	return primary, err
