@@ -269,3 +269,22 @@ func TestARowPastALimitIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeTableIsPrintedInSlicesAndInOrder(t *testing.T) {
+	db := testenv.SQLite(t)
+	db.Exec(`
+		CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE a_line (a INT REFERENCES a, n INT, pad TEXT, PRIMARY KEY (a, n));
+		WITH RECURSIVE n(i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 2999) INSERT INTO a SELECT i FROM n;
+		INSERT INTO a_line SELECT x.id, y.id, hex(zeroblob(1000)) FROM a x, a y WHERE y.id < 4;
+		DELETE FROM a WHERE id = 2999`)
+	m := migrate(t, db.URL, withFold(plan.Rows))
+	lines := m.json(m.Scan("a"))
+	for i, line := range lines {
+		if !strings.HasPrefix(line, fmt.Sprintf(`{"id":%d,`, i)) || strings.Count(line, fmt.Sprintf(`{"a":%d,`, i)) != 4 {
+			t.Fatalf("line %d is %.80s", i, line)
+		}
+	}
+	if flat := m.json(m.Unfold("a_line")); len(lines) != 2999 || len(flat) != 12_000 {
+		t.Errorf("%d parents and %d children", len(lines), len(flat))
+	}
+}

@@ -128,6 +128,9 @@ func (r Rows) WriteJSON(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if t := r.target; r.all && t.files == nil {
+		return unfold.WriteAll(ctx, t.reader, t.layout, m, r.whole, w)
+	}
 	out := unfold.NewJSON(w, m, r.whole)
 	if err = r.read(ctx, m, out.Visit); err != nil && !errors.Is(err, ErrNoRow) {
 		return err // a row that was cut short stays open, so that nobody takes it for whole

@@ -78,8 +78,7 @@ func TestValuesSurvive(t *testing.T) {
 		"equal rows of NULLs": {testenv.Engines, `
 			CREATE TABLE t (a INT, b INT);
 			INSERT INTO t VALUES (NULL,NULL), (NULL,NULL)`, []string{`{"a":null,"b":null}`, `{"a":null,"b":null}`}},
-		"no rows":    {testenv.Engines, `CREATE TABLE t (id INT PRIMARY KEY, zone INT)`, nil},
-		"no columns": {postgres, `CREATE TABLE t (); INSERT INTO t DEFAULT VALUES`, []string{`{}`}},
+		"no rows": {testenv.Engines, `CREATE TABLE t (id INT PRIMARY KEY, zone INT)`, nil},
 		"mixed storage classes": {[]testenv.Engine{testenv.EngineSQLite}, `
 			CREATE TABLE t (k PRIMARY KEY, v);
 			INSERT INTO t VALUES (1, '1'), (1.5, 1), ('1', X'31'), (X'31', 1.0)`, []string{

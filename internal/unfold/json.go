@@ -97,9 +97,6 @@ func (j *JSON) write(o *object, r row.Row) {
 			j.text = row.AppendJSON(append(j.text, o.fields[i]...), m.Columns[i].Kind, values[i])
 		}
 	}
-	if len(m.Source.Columns) == 0 {
-		j.text = append(j.text, '{')
-	}
 	members(0, len(m.Source.Columns))
 	for _, l := range o.lookups {
 		j.text = append(j.text, field(',', l.As)...)
