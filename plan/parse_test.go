@@ -13,7 +13,7 @@ func TestAWrongPlanIsRefusedAtItsLine(t *testing.T) {
 	}{
 		{"", "empty", 0},
 		{"version: 99", "upgrade", 0},
-		{"tables:\n  - nmae: t000", `no field "nmae"`, 2},
+		{"tables:\n  - title: t000", `no field "title"`, 2},
 		{"tables:\n  - name: t000\n\tsalt: 4", "spaces", 2},
 		{"tables:\n  - name: t000\n    salt: many", "whole number", 3},
 		{"tables:\n  - name: t000\n  - name: nowhere", `no table "nowhere"`, 3},

@@ -55,7 +55,7 @@ func syntaxError(err error) error {
 		line, _ := strconv.Atoi(m[1])
 		return &Error{Line: line, Cause: m[2] + "; check the YAML here, which is indented with spaces"}
 	}
-	return &Error{Cause: strings.TrimPrefix(err.Error(), "yaml: ")}
+	return &Error{Cause: strings.TrimPrefix(err.Error(), "yaml: ") + "; a plan is plain YAML or JSON from its first line on"}
 }
 
 // survey notes the line of each value, and checks its shape against the type that it will fill. It
@@ -104,6 +104,9 @@ func (p *Plan) survey(n *yaml.Node, t reflect.Type, at path, name string) error 
 			}
 		}
 	default:
+		if t.Kind() != reflect.String { // a number may stand in quotes
+			n.Tag, n.Style = "", 0
+		}
 		if n.Kind != yaml.ScalarNode || t.Kind() != reflect.String && n.Decode(reflect.New(t).Interface()) != nil {
 			want := map[reflect.Kind]string{reflect.String: "one name or text", reflect.Bool: "true or false"}[t.Kind()]
 			if want == "" {

@@ -48,13 +48,14 @@ func singular(word string) string {
 // named is a table with its names cut into words.
 type named struct {
 	*schema.Table
-	name   []string
-	prefix string              // the word that every column begins with, if any
-	bare   map[string][]string // each column's words after the prefix
+	name      []string
+	prefix    string                // the word that every column begins with, if any
+	bare      map[string][]string   // each column's words after the prefix
+	spellings map[string][]spelling // by key column
 }
 
 func nameOf(t *schema.Table) *named {
-	n := &named{Table: t, name: words(cmp.Or(t.Relation, t.Name)), bare: map[string][]string{}}
+	n := &named{Table: t, name: words(cmp.Or(t.Relation, t.Name)), bare: map[string][]string{}, spellings: map[string][]spelling{}}
 	shared := len(t.Columns) > 1
 	for _, c := range t.Columns {
 		w := words(c.Name)
@@ -79,30 +80,43 @@ func endsIn(name []string, text string) (before int, found bool) {
 	return 0, false
 }
 
-// pointsTo rates a column's words as a reference to a key column, and returns the words before the
-// reference, which name its role: original in original_language_id.
-func (t *named) pointsTo(column []string, key string) (rating int, role []string) {
-	own := strings.Join(t.bare[key], "")
-	rate := func(text string, r int) {
-		if before, found := endsIn(column, text); found && r > rating {
-			rating, role = r, column[:before]
-		}
-	}
+// spelling is how a reference to a key column may end.
+type spelling struct {
+	text   string
+	rating int
+}
+
+func (t *named) spellingsOf(key string) (list []spelling) {
+	bare := t.bare[key]
+	own := strings.Join(bare, "")
 	for i := range t.name {
-		stem, r := strings.Join(t.name[i:], ""), exactly
+		stem, rating := strings.Join(t.name[i:], ""), exactly
 		if i > 0 {
-			r = partly
+			rating = partly
 		}
-		rate(stem+own, r)
-		if rest, found := strings.CutPrefix(own, stem); found && len(rest) <= len(t.bare[key][len(t.bare[key])-1]) && rest != "" {
-			rate(own, r)
-		}
-		if len(stem) >= shortest && strings.HasPrefix(own, stem[:shortest]) {
-			rate(own, abbreviated)
+		list = append(list, spelling{stem + own, rating})
+		if rest, found := strings.CutPrefix(own, stem); found && rest != "" && len(rest) <= len(bare[len(bare)-1]) {
+			list = append(list, spelling{own, rating})
+		} else if len(stem) >= shortest && strings.HasPrefix(own, stem[:shortest]) {
+			list = append(list, spelling{own, abbreviated})
 		}
 	}
 	if t.prefix != "" {
-		rate(t.prefix+own, partly)
+		list = append(list, spelling{t.prefix + own, partly})
+	}
+	return list
+}
+
+// pointsTo rates a column's words as a reference to a key column, and returns the words before the
+// reference, which name its role: original in original_language_id.
+func (t *named) pointsTo(column []string, key string) (rating int, role []string) {
+	if t.spellings[key] == nil {
+		t.spellings[key] = t.spellingsOf(key)
+	}
+	for _, s := range t.spellings[key] {
+		if before, found := endsIn(column, s.text); found && s.rating > rating {
+			rating, role = s.rating, column[:before]
+		}
 	}
 	return rating, role
 }
