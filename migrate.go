@@ -12,6 +12,7 @@ import (
 	"github.com/rowfold/rowfold/hfile"
 	"github.com/rowfold/rowfold/internal/files"
 	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/placement"
 	"github.com/rowfold/rowfold/internal/progress"
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
@@ -37,6 +38,8 @@ type MigrateOptions struct {
 	NoVerify bool
 	// Load is the way into an HBase target. The default is LoadBulk.
 	Load Load
+	// Place puts the regions of tables that the logs join on the same servers of an HBase target.
+	Place bool
 	// Codec compresses the files. The default is hfile.Snappy.
 	Codec hfile.Codec
 	// RangeBytes is the size of a key range, and so of a region, in bytes of source rows.
@@ -78,6 +81,9 @@ type migration struct {
 type builder func(store.Stage) (*store.Manifest, *fold.Layout, error)
 
 func (m *migration) fromDatabase(ctx context.Context) (*Summary, error) {
+	if err := m.checkPlace(len(m.Logs) > 0 || m.Workload != nil); err != nil {
+		return nil, err
+	}
 	db, err := openDatabase(ctx, m.Source, m.only())
 	if err != nil {
 		return nil, err
@@ -130,16 +136,23 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 		}
 	}
 	layout, codec := fold.New(s, p), cmp.Or(m.Codec, hfile.Snappy)
+	var common []task.CommonKey
+	if m.Place {
+		common = placement.CommonKeys(layout, s, p)
+	}
 	files := task.NewBuilder(layout, stage, codec, ledger)
 	read, err := db.run(ctx, snapshot, p, m.Resources, task.Job{
-		Layout: layout, RangeBytes: m.RangeBytes, Sort: m.Sort,
+		Layout: layout, RangeBytes: m.RangeBytes, Sort: m.Sort, Common: common,
 		Count: !m.NoVerify, Meter: m.meter, Fixed: files.Fixed, Open: files.Open,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	m.summary.Bytes, m.summary.Notes = read.Bytes, snapshot.Notes()
-	return &store.Manifest{Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows}, layout, nil
+	return &store.Manifest{
+		Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows,
+		Correlation: placement.Correlate(m.Workload, s, p),
+	}, layout, nil
 }
 
 // planned returns the plan for a snapshot, with the subset in it.
@@ -165,6 +178,9 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer from.Close()
+	if err := m.checkPlace(from.reader.Manifest().Correlation != nil); err != nil {
+		return nil, err
+	}
 	return m.into(ctx, func(stage store.Stage) (*store.Manifest, *fold.Layout, error) {
 		m.meter.Begin("copy", 0)
 		manifest, err := store.Copy(ctx, from.reader, stage)
@@ -174,7 +190,11 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 
 // into stages what build makes in the target, loads it, verifies it and commits it.
 func (m *migration) into(ctx context.Context, build builder) (_ *Summary, err error) {
-	target, err := openStore(ctx, m.Target, hbase.Options{Puts: m.Load == LoadPuts})
+	options := hbase.Options{Puts: m.Load == LoadPuts}
+	if m.Place {
+		options.Place = moveRegions
+	}
+	target, err := openStore(ctx, m.Target, options)
 	if err != nil {
 		return nil, err
 	}
@@ -208,6 +228,9 @@ func (m *migration) into(ctx context.Context, build builder) (_ *Summary, err er
 	m.meter.Begin("commit", 0)
 	if err := stage.Commit(ctx); err != nil {
 		return nil, err
+	}
+	if m.Place {
+		m.placeLoaded(ctx, target.(*hbase.Store), manifest)
 	}
 	m.lap(&m.summary.Seconds.Load)
 	m.summary.Target, m.summary.Verified = m.Target, !m.NoVerify

@@ -25,6 +25,8 @@ type Summary struct {
 	} `json:"seconds"`
 	Tables  []SourceTable `json:"tables"`
 	Targets []TargetTable `json:"targets"`
+	// Placement is set if regions were placed.
+	Placement *PlacementReport `json:"placement,omitempty"`
 	// Notes tell what was unusual.
 	Notes []string `json:"notes,omitempty"`
 }

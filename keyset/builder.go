@@ -12,8 +12,8 @@ const (
 	// The first pages, enough for all 32-bit integers, become dense at few keys, for speed. Later ones do so only
 	// where that saves memory.
 	eagerPages = 1 << (32 - pageShift)
-	eagerKeys = 1 << 14
-	denseKeys = pageBytes / 8
+	eagerKeys  = 1 << 14
+	denseKeys  = pageBytes / 8
 
 	firstSettle = 1 << 16 // room is first made among the loose keys at this many
 )

@@ -18,6 +18,8 @@ type Options struct {
 	// Even keeps every node's size and number of pieces within a tenth of the mean or, where the pieces are too
 	// coarse for that, as close as dealing them out by size comes.
 	Even bool
+	// Slack is a size by which a node may differ from the mean under Even, where that is more than a tenth.
+	Slack float64
 	// Start is where the pieces are now. Among placements of the same cost, Solve prefers the fewest moves from there.
 	// It may leave pieces out, and may name tables and nodes that are gone.
 	Start Placement
@@ -27,6 +29,9 @@ type Options struct {
 func (o Options) Validate() error {
 	if !(o.Effort >= 0 && o.Effort <= MaxEffort) {
 		return fmt.Errorf("the effort is %v; it must lie between 0 and %d", o.Effort, MaxEffort)
+	}
+	if err := checkAmount("slack", o.Slack); err != nil {
+		return fmt.Errorf("the search %w", err)
 	}
 	return nil
 }
@@ -76,7 +81,7 @@ func (m *model) solve(ctx context.Context, o Options) (assignment, error) {
 		home = m.assignment(o.Start)
 	}
 	a := newSearch(newState(m, home), o.Seed)
-	if !a.begin(o.Even) {
+	if !a.begin(o) {
 		return nil, m.leftOver()
 	}
 
@@ -112,9 +117,9 @@ func (m *model) solve(ctx context.Context, o Options) (assignment, error) {
 }
 
 // begin finds a first assignment within the capacities, and narrows the bounds around it if loads are to be even.
-func (a *search) begin(even bool) bool {
+func (a *search) begin(o Options) bool {
 	var at assignment
-	if even {
+	if o.Even {
 		at = a.deal()
 	}
 	if at == nil {
@@ -124,8 +129,8 @@ func (a *search) begin(even bool) bool {
 		return false
 	}
 	a.set(at)
-	if even {
-		a.keepEven()
+	if o.Even {
+		a.keepEven(int64(min(o.Slack/a.unit, 1<<precision)))
 	}
 	a.keep()
 	return true

@@ -63,11 +63,12 @@ func (s *state) empty() {
 
 // keepEven narrows the bounds to a tenth around the mean load, or to the loads of the present assignment where those
 // lie further out, so that the bounds can be met.
-func (s *state) keepEven() {
+func (s *state) keepEven(slack int64) {
 	nodes := int64(len(s.Nodes))
 	size, pieces := sum(s.size)/nodes, int64(len(s.size))
 	s.even = true
-	even := bounds{load{size - size/10, 9 * pieces / (10 * nodes)}, load{size + size/10, (11*pieces + 10*nodes - 1) / (10 * nodes)}}
+	slack = max(slack, size/10)
+	even := bounds{load{size - slack, 9 * pieces / (10 * nodes)}, load{size + slack, (11*pieces + 10*nodes - 1) / (10 * nodes)}}
 	for _, l := range s.loads {
 		even.least = load{min(even.least.size, l.size), min(even.least.pieces, l.pieces)}
 		even.most = load{max(even.most.size, l.size), max(even.most.pieces, l.pieces)}

@@ -41,6 +41,7 @@ default is ./DATABASE.rowfold.`,
 		return nil
 	})
 	flags.BoolVar(&o.Replace, "replace", false, "replace a target that exists, once the new data is verified")
+	flags.BoolVar(&o.Place, "place", false, "put the regions of tables that --log joins on the same servers of HBase")
 	flags.BoolVar(&o.NoVerify, "no-verify", false, "do not read the target back")
 	choiceFlag(cmd, &o.Load, "load", "how cells get into HBase: bulk load from its file system, or Puts (default bulk)", rowfold.LoadBulk, rowfold.LoadPuts)
 	choiceFlag(cmd, &o.Codec, "compression", "compression of the files (default snappy)", hfile.Snappy, hfile.Gzip, hfile.None)
@@ -65,7 +66,11 @@ default is ./DATABASE.rowfold.`,
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), summary)
 			}
-			return printSummary(cmd.OutOrStdout(), summary)
+			if err := printSummary(cmd.OutOrStdout(), summary); err != nil || summary.Placement == nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout())
+			return printPlacement(cmd.OutOrStdout(), summary.Placement)
 		})
 	}
 	return cmd

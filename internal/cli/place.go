@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,10 +15,16 @@ import (
 
 func placeCommand() *cobra.Command {
 	var o rowfold.PlaceOptions
+	var target rowfold.PlaceTargetOptions
 	cmd := &cobra.Command{
-		Use:   "place PROBLEM.json",
+		Use:   "place PROBLEM.json|TARGET",
 		Short: "Put tables that are joined together on the same nodes",
-		Example: `  rowfold place problem.json
+		Long: `Put tables that are joined together on the same nodes.
+
+Given a problem, place solves it. Given a TARGET on HBase, it reports the locality of the joins and the
+regions that have drifted from the plan, with status 1 if any has.`,
+		Example: `  rowfold place hbase://zk/shop --apply
+  rowfold place problem.json
   rowfold place problem.json --even --from today.json --json`,
 		Args: arguments(1, 1),
 	}
@@ -25,8 +32,22 @@ func placeCommand() *cobra.Command {
 	cmd.Flags().Float64Var(&o.Effort, "effort", 1, "multiply the work of the search")
 	cmd.Flags().BoolVar(&o.Even, "even", false, "keep each node's load within a tenth of the mean")
 	cmd.Flags().StringVar(&o.From, "from", "", "make the fewest moves from the placement in `FILE`, as --json prints it")
+	cmd.Flags().BoolVar(&target.Apply, "apply", false, "move a TARGET's regions to their planned servers, and compact those with remote blocks")
+	cmd.Flags().BoolVar(&target.Replan, "replan", false, "plan anew for a TARGET's present regions and sizes")
+	cmd.Flags().StringArrayVar(&target.Logs, "log", nil, "plan a TARGET anew for the query log in `FILE`; may be repeated")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		isTarget, misplaced, belongs := rowfold.IsTarget(args[0]), []string{"apply", "replan", "log"}, "a target on HBase"
+		if isTarget {
+			misplaced, belongs = []string{"seed", "effort", "even", "from"}, "a problem file"
+		}
+		if i := slices.IndexFunc(misplaced, cmd.Flags().Changed); i >= 0 {
+			return wrongCall("--%s goes with %s", misplaced[i], belongs)
+		}
+		if isTarget {
+			target.Target, target.Stdin = args[0], cmd.InOrStdin()
+			return placeTarget(cmd, target, *asJSON)
+		}
 		if err := o.Validate(); err != nil {
 			return wrongCall("%w", err)
 		}

@@ -113,13 +113,13 @@ func (t *Table) RowKey(values [][]byte) ([]byte, bool) {
 	return t.rowKey(nil, &k, values)
 }
 
-// KeyValues is the inverse of RowKey for a whole key of integers and bytes, neither salted nor reversed.
+// KeyValues is the inverse of RowKey for a key, or its first parts, of integers and bytes, neither salted nor reversed.
 func (t *Table) KeyValues(rowKey []byte) (values row.Row, ok bool) {
 	parts := bytes.Split(rowKey, []byte{row.Separator})
-	if len(parts) != len(t.Root().key.parts) {
+	if len(parts) > len(t.Root().key.parts) {
 		return nil, false
 	}
-	for i, p := range t.Root().key.parts {
+	for i, p := range t.Root().key.parts[:len(parts)] {
 		value, ok := p.Value(parts[i])
 		if !ok {
 			return nil, false

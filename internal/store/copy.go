@@ -25,7 +25,7 @@ const copySize = 1 << 20
 // It returns the manifest for Load, with the digests of the original. The caller commits or aborts.
 func Copy(ctx context.Context, from Reader, to Stage) (*Manifest, error) {
 	m := *from.Manifest()
-	m.Tables = slices.Clone(m.Tables)
+	m.Tables, m.Placement = slices.Clone(m.Tables), nil
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(4, runtime.GOMAXPROCS(0)))
 	for i := range m.Tables {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/schema"
+	"github.com/rowfold/rowfold/workload"
 )
 
 // Manifest lists all that a store holds. It has no secret in it.
@@ -19,6 +20,9 @@ type Manifest struct {
 	Rows map[string]row.Digest `json:"rows"`
 	// Unsettled lists what a sync is changing in place. Cells there may be old or new.
 	Unsettled []Stretch `json:"unsettled,omitempty"`
+	// Correlation is that of the target tables. It is nil unless a query log was given.
+	Correlation []workload.Pair `json:"correlation,omitzero"`
+	Placement   *Placement      `json:"placement,omitempty"`
 }
 
 // Table is a target table. Its name and those of its families are legal in HBase and as file names.

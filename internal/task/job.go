@@ -41,6 +41,8 @@ type Job struct {
 	Meter *progress.Meter
 	// Fixed, if set, returns ranges of a table that must stay as they are, ascending and apart.
 	Fixed func(t *fold.Table) []store.KeyRange
+	// Common lists tables that are to have the same ranges, whatever Fixed says.
+	Common []CommonKey
 	// Open is called, from several goroutines, for every range of every table of the layout.
 	Open func(ctx context.Context, r Range) (Output, error)
 }
@@ -94,6 +96,7 @@ type run struct {
 	shuffles [rounds]*shuffle.Shuffle
 	counts   []int64 // the server's, in the order of homes
 	homes    []*fold.Member
+	alike    map[*fold.Table][]store.KeyRange // the ranges of tables with a common key
 }
 
 // Run runs a job, and releases the snapshot as soon as all rows are read.
@@ -114,6 +117,9 @@ func Run(ctx context.Context, snapshot source.Snapshot, job Job) (*Result, error
 		w.session = sessions[i]
 	}
 
+	if err := r.cutAlike(ctx, sessions[0]); err != nil {
+		return nil, err
+	}
 	tasks, err := r.sourceTasks(ctx, readers)
 	if err != nil {
 		return nil, err

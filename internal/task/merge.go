@@ -40,7 +40,9 @@ func (r *run) mergeTasks(ctx context.Context, session source.Session, t *fold.Ta
 	for _, m := range t.Members {
 		rows, size = rows+m.Source.Rows, size+m.Source.Bytes
 	}
-	parts, err := r.ranges(t, func() ([][]byte, error) { return cutEvenly(ctx, session, t, r.rangeCount(rows, size)) })
+	parts, err := r.ranges(t, func() ([][]byte, error) {
+		return cutEvenly(ctx, session, t.Members, len(t.Root().Source.Key), r.rangeCount(rows, size))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +63,8 @@ func (r *run) mergeTasks(ctx context.Context, session source.Session, t *fold.Ta
 	return tasks, nil
 }
 
-// cutEvenly returns at most n-1 ascending row keys with about equal bytes between them.
-func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int) ([][]byte, error) {
+// cutEvenly returns at most n-1 ascending row keys of so many parts, with about equal bytes of the members between them.
+func cutEvenly(ctx context.Context, session source.Session, members []*fold.Member, parts, n int) ([][]byte, error) {
 	const pointsPerRange = 16
 	if n < 2 {
 		return nil, nil
@@ -73,13 +75,13 @@ func cutEvenly(ctx context.Context, session source.Session, t *fold.Table, n int
 	}
 	var points []point
 	var total int64
-	for _, m := range t.Members {
-		sample, err := session.Sample(ctx, m.Source, m.Source.Key[:len(t.Root().Source.Key)], n*pointsPerRange)
+	for _, m := range members {
+		sample, err := session.Sample(ctx, m.Source, m.Source.Key[:parts], n*pointsPerRange)
 		if err != nil {
 			return nil, err
 		}
 		for _, p := range sample {
-			if key, fits := t.RowKey(p.Values.Values()); fits && !p.Values.HasNull() {
+			if key, fits := m.Table.RowKey(p.Values.Values()); fits && !p.Values.HasNull() {
 				size := p.Rows * max(m.Source.Bytes/max(m.Source.Rows, 1), 1)
 				points, total = append(points, point{key, size}), total+size
 			}

@@ -29,8 +29,8 @@ func (r *run) rangeCount(rows, bytes int64) int {
 }
 
 func (r *run) fixed(t *fold.Table) []store.KeyRange {
-	if r.Fixed == nil {
-		return nil
+	if ranges := r.alike[t]; ranges != nil || r.Fixed == nil {
+		return ranges
 	}
 	return r.Fixed(t)
 }
