@@ -53,3 +53,16 @@ def sqoop(b: Bench, tool: str, db: Database, *flags: str | Path, workers: int = 
 def sqoop_rows(run: Measurement) -> int:
     """Returns the number of rows that Sqoop says it moved."""
     return sum(map(int, re.findall(r"(?:Retrieved|Exported) (\d+) records", run.stderr)))
+
+
+def drain(b: Bench, db: Database, table: str, key: str) -> Measurement:
+    """Times the server sending a table in two halves to a client that drops it. It prints the number of rows."""
+    program = b.scratch / "drain"
+    call(["go", "build", "-o", program, "./bench/peers/drain"])
+    if db.engine == "postgres":
+        pages = int(db.sql(f"SELECT pg_relation_size('{table}') / current_setting('block_size')::int"))
+        key, middle = "ctid", f"'({pages // 2},0)'"
+    else:
+        middle = db.sql(f"SELECT (MIN({key}) + MAX({key})) DIV 2 FROM {table}")
+    halves = [f"SELECT * FROM {table} WHERE {key} {side} {middle}" for side in ("<", ">=")]
+    return b.measure("draining the protocol", [program, db.url, *halves])

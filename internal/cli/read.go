@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"strconv"
 	"unicode/utf8"
 
@@ -47,12 +48,42 @@ func scanCommand() *cobra.Command {
 
 func unfoldCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "unfold TARGET TABLE",
-		Short:   "Print a source table's rows again, as JSON Lines, however they were folded",
-		Example: "  rowfold unfold school.rowfold exam",
-		Args:    arguments(2, 2),
+		Use:   "unfold TARGET [TABLE...]",
+		Short: "Give back a source table's rows, as JSON Lines or into a database, however they were folded",
+		Example: `  rowfold unfold school.rowfold exam
+  rowfold unfold school.rowfold --into postgres://app@db/school`,
+		Args: arguments(1, -1),
 	}
-	return printsRows(cmd, new(bool), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Unfold(args[0]) })
+	into := cmd.Flags().String("into", "", "insert the rows of the tables, or of all, into the existing tables of a `DATABASE`")
+	asJSON := jsonFlag(cmd)
+	printRows := printsRows(cmd, new(bool), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Unfold(args[0]) }).RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *into == "" {
+			if err := arguments(2, 2)(cmd, args); err != nil {
+				return fmt.Errorf("%w; name one table to print, or pass --into", err)
+			}
+			return printRows(cmd, args)
+		}
+		target, err := rowfold.Open(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer target.Close()
+		restored, err := target.UnfoldInto(cmd.Context(), *into, args[1:]...)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), map[string]any{"tables": restored})
+		}
+		table := newTable(cmd.OutOrStdout())
+		fmt.Fprintln(table, "TABLE\tINSERTED")
+		for _, r := range restored {
+			fmt.Fprintf(table, "%s\t%s\n", r.Table, count(r.Rows, "row"))
+		}
+		return table.Flush()
+	}
+	return cmd
 }
 
 func cellsFlag(cmd *cobra.Command) *bool {

@@ -26,6 +26,7 @@ type tool struct {
 func tools() []tool {
 	return []tool{
 		// One to a line, in the order of the help.
+		{"export", "Export files to an existing table", forExport, runExport},
 		{"help", "List the tools, or one tool's flags", 0, runHelp},
 		{"version", "Print the version of Sqoop that is matched", 0, runVersion},
 	}

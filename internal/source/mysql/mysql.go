@@ -67,7 +67,7 @@ func (db *database) dial(ctx context.Context) (*conn, error) {
 }
 
 // login logs in with go-mysql, and then takes over the socket.
-func (db *database) login(ctx context.Context) (*conn, error) {
+func (db *database) login(ctx context.Context, capabilities ...uint32) (*conn, error) {
 	config := db.config
 	ctx, cancel := context.WithTimeout(ctx, config.timeout)
 	defer cancel()
@@ -85,6 +85,11 @@ func (db *database) login(ctx context.Context) (*conn, error) {
 			}
 			c.SetAttributes(map[string]string{"program_name": "rowfold"})
 			c.UnsetCapability(protocol.CLIENT_QUERY_ATTRIBUTES | protocol.CLIENT_DEPRECATE_EOF)
+			for _, capability := range capabilities {
+				if err := c.SetCapability(capability); err != nil {
+					return err
+				}
+			}
 			return c.SetCollation("utf8mb4_general_ci")
 		})
 	if !stop() {

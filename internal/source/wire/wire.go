@@ -59,7 +59,12 @@ func (c *Conn) Begin(ctx context.Context, sql string, query []byte) error {
 	}
 	c.received, c.sql, c.stall = 0, sql, stallTimeout(ctx)
 	c.ctx, c.stop = ctx, context.AfterFunc(ctx, func() { _ = c.socket.Close() })
-	if _, err := c.socket.Write(query); err != nil {
+	return c.Send(query)
+}
+
+// Send sends more of the running query.
+func (c *Conn) Send(data []byte) error {
+	if _, err := c.socket.Write(data); err != nil {
 		return c.lost(err)
 	}
 	return nil

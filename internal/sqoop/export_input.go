@@ -1,0 +1,209 @@
+package sqoop
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/rowfold/rowfold/internal/format"
+	"github.com/rowfold/rowfold/internal/format/avro"
+	"github.com/rowfold/rowfold/internal/format/parquet"
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// exportInput is the files of an export, which it reads as rows for a table.
+type exportInput struct {
+	call  *call
+	fs    fsys.FS
+	files []exportFile
+	valueReader
+	columns []schema.Column
+}
+
+type exportFile struct {
+	path  string
+	typed bool // Avro or Parquet
+}
+
+// openExport lists the files of --export-dir.
+func (c *call) openExport(ctx context.Context) (*exportInput, error) {
+	fs, pattern, err := c.open(ctx, c.Flags["export-dir"])
+	if err != nil {
+		return nil, err
+	}
+	in := &exportInput{call: c, fs: fs}
+	found := in.glob(path.Clean(pattern))
+	if len(found) == 0 {
+		err = fmt.Errorf("--export-dir: there is no file or folder %s", fsys.Address(fs, pattern))
+	}
+	for i := 0; i < len(found) && err == nil; i++ {
+		err = in.add(found[i])
+	}
+	if err != nil {
+		_ = fs.Close() // the first error is the cause
+		return nil, err
+	}
+	return in, nil
+}
+
+func isHiddenName(name string) bool { return name[0] == '.' || name[0] == '_' }
+
+// glob returns the path if it exists, and otherwise the paths that it matches as a pattern.
+func (in *exportInput) glob(pattern string) (found []string) {
+	if _, err := in.fs.Stat(pattern); err == nil {
+		return []string{pattern}
+	}
+	if !strings.ContainsAny(pattern, "*?[") {
+		return nil
+	}
+	for _, dir := range in.glob(path.Dir(pattern)) {
+		entries, _ := in.fs.List(dir) // a file has no matches under it
+		for _, entry := range entries {
+			if matches, _ := path.Match(path.Base(pattern), entry.Name()); matches && !isHiddenName(entry.Name()) {
+				found = append(found, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return found
+}
+
+func (in *exportInput) add(name string) error {
+	info, err := in.fs.Stat(name)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		entries, err := in.fs.List(name)
+		for i := 0; i < len(entries) && err == nil; i++ {
+			if !isHiddenName(entries[i].Name()) {
+				err = in.add(path.Join(name, entries[i].Name()))
+			}
+		}
+		return err
+	}
+	file, err := in.fs.Open(name)
+	if err != nil {
+		return err
+	}
+	head := make([]byte, 5)
+	_, _ = file.ReadAt(head, 0) // a short file is text, and reading it meets any error again
+	if bytes.HasPrefix(head, []byte("SEQ\x06")) {
+		err = fmt.Errorf("%s is a SequenceFile, which holds generated Java classes; export text, Avro or Parquet", fsys.Address(in.fs, name))
+	}
+	in.files = append(in.files, exportFile{name, bytes.HasPrefix(head, []byte(avro.Magic)) || string(head) == parquet.Magic+"\x15"})
+	_ = file.Close() // it was only read
+	return err
+}
+
+// prepare returns the columns to export: those of --columns, or else of the first file if it names them, or else all.
+func (in *exportInput) prepare(ctx context.Context, engine schema.Engine, t *schema.Table) (_ []schema.Column, err error) {
+	c := in.call
+	zone, err := c.zone()
+	if err != nil {
+		return nil, err
+	}
+	in.valueReader = valueReader{engine: engine, lossy: c.has("allow-loss")}
+	if in.zone, err = time.LoadLocation(zone); err != nil {
+		return nil, err
+	}
+	switch in.columns, err = pickColumns(t, c.list("columns")); {
+	case err != nil:
+		return nil, fmt.Errorf("--columns: %w", err)
+	case in.columns != nil:
+	case len(in.files) > 0 && in.files[0].typed:
+		file, err := format.Open(ctx, fsys.Address(in.fs, in.files[0].path), format.ReadOptions{})
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		for _, field := range file.Columns {
+			i := findField(t.Columns, field.Name)
+			if i < 0 {
+				return nil, fmt.Errorf("%s has the field %s, and %s has no such column; name those to export with --columns", file.Name, field.Name, t.Name)
+			}
+			in.columns = append(in.columns, t.Columns[i])
+		}
+	default:
+		in.columns = slices.Clone(t.Columns)
+	}
+	types, err := c.mapping("map-column-java")
+	for name, typ := range types {
+		i := findField(in.columns, name)
+		if i < 0 {
+			return nil, fmt.Errorf("--map-column-java: the column %s is not among those that are exported", name)
+		}
+		if typ == "String" {
+			in.columns[i].Kind = schema.Text
+		}
+	}
+	return in.columns, err
+}
+
+// findField finds a name among columns: exactly, or in another letter case, or as Java would spell it.
+func findField(columns []schema.Column, name string) int {
+	bare := func(name string) string {
+		return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+	}
+	for _, form := range []func(string) string{strings.Clone, strings.ToLower, bare} {
+		if i := slices.IndexFunc(columns, func(c schema.Column) bool { return form(c.Name) == form(name) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// read hands the rows of all files to write.
+func (in *exportInput) read(ctx context.Context, write func(*row.Batch) error) error {
+	for _, f := range in.files {
+		read := in.readDelimited
+		if f.typed {
+			read = in.readTyped
+		}
+		if err := read(ctx, f.path, write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *exportInput) readTyped(ctx context.Context, name string, write func(*row.Batch) error) error {
+	file, err := format.Open(ctx, fsys.Address(in.fs, name), format.ReadOptions{})
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !in.call.has("columns") && len(file.Columns) != len(in.columns) {
+		return fmt.Errorf("%s has %d fields, and the first file has %d; name those to export with --columns", file.Name, len(file.Columns), len(in.columns))
+	}
+	places := make([]int, len(in.columns))
+	for i, c := range in.columns {
+		if places[i] = findField(file.Columns, c.Name); places[i] < 0 {
+			return fmt.Errorf("%s has no field %s; leave that out of --columns", file.Name, c.Name)
+		}
+	}
+	var out row.Batch
+	values, record := make([][]byte, len(file.Columns)), 0
+	return row.Drain(file.Scan(ctx, 1)[0], new(row.Batch), func(b *row.Batch) error {
+		out.Reset()
+		for i := range b.Len() {
+			b.Row(i).Split(values)
+			record++
+			for c, place := range places {
+				value, err := in.typed(&in.columns[c], file.Columns[place].Kind, values[place])
+				if err != nil {
+					return fmt.Errorf("%s, record %d: %w", file.Name, record, err)
+				}
+				out.Data = row.Append(out.Data, value)
+			}
+			out.EndRow()
+		}
+		return write(&out)
+	})
+}

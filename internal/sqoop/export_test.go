@@ -1,0 +1,72 @@
+package sqoop_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rowfold/rowfold/internal/sqoop"
+	"github.com/rowfold/rowfold/internal/testenv"
+)
+
+func TestExport(t *testing.T) {
+	t.Parallel()
+	const before = "1|old|2000-01-01"
+	for _, engine := range []testenv.Engine{testenv.EngineMariaDB, testenv.EngineMySQL, testenv.EnginePostgres} {
+		db := engine.New(t)
+		db.Exec(`CREATE TABLE t (id int PRIMARY KEY, s varchar(20), d date); CREATE TABLE stage (id int, s varchar(20), d date)`)
+		for _, c := range []struct{ name, text, flags, rows, says string }{
+			{"nulls", "2,null,\n3,,2020-1-2", "", before + " 2|-|- 3||2020-01-02", "Exported 2 records"},
+			{"as saved", "\ufeffID,s,d\r\n2,é,null\r\n\r\n", "--validate", before + " 2|é|-", "header"},
+			{"enclosed", "2,\"a,\n\"\"b\",null\n", `--input-optionally-enclosed-by "`, before + " 2|a,\n\"b|-", ""},
+			{"escaped", `2;a\;'b;\N|3;\N;\N|`, `--input-fields-terminated-by ; --input-lines-terminated-by | --input-escaped-by \\ --input-null-string \\N --input-null-non-string \\N`, before + " 2|a;'b|- 3|-|-", ""},
+			{"columns", "x,2\n", "--columns S,id", before + " 2|x|-", ""},
+			{"update", "1,first,null\n9,none,null\n1,last,null\n", "--update-key id", "1|last|-", "1 records matched no row"},
+			{"upsert", "1,new,null\n9,first,null\n9,last,null\n", "--update-key id --update-mode allowinsert", "1|new|- 9|last|-", ""},
+			{"staging", "2,x,null\n", "--staging-table stage", before + " 2|x|-", ""},
+			{"dry run", "2,x,null\n", "--dry-run", before, "Would export 1 records"},
+			{"short", "2,x,null\n3,y\n", "", before, "line 2: the record has 2 fields for 3 columns"},
+			{"bad date", "2,x,2023-02-30\n", "", before, `line 1: column d: "2023-02-30"`},
+			{"allowed loss", "2,x,2023-02-30\n3,y\n", "--allow-loss", before + " 2|x|2023-03-02 3|y|-", "2 records or values"},
+			{"duplicate", "2,x,null\n1,x,null\n", "", before, "uplicate"},
+			{"too long", "2,123456789012345678901,null\n", "", before, "No table was changed"},
+		} {
+			db.Exec(`DELETE FROM t; INSERT INTO t VALUES (1, 'old', '2000-01-01')`)
+			dir := t.TempDir()
+			if err := os.WriteFile(filepath.Join(dir, "part-m-00000"), []byte(c.text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			var log strings.Builder
+			args := append([]string{"export", "--connect", db.URL, "--table", "t", "--export-dir", "file://" + dir + "/part*"}, strings.Fields(c.flags)...)
+			if err := sqoop.Run(t.Context(), args, sqoop.Streams{Out: &log, Err: &log}); err != nil {
+				log.WriteString(err.Error())
+			}
+			if got := exportedRows(t, db); got != c.rows || !strings.Contains(log.String(), c.says) {
+				t.Errorf("%v, %s: the table has %q, and the log is %q", engine, c.name, got, log.String())
+			}
+		}
+	}
+}
+
+func exportedRows(t *testing.T, db *testenv.Database) string {
+	t.Helper()
+	rows, err := db.DB.QueryContext(t.Context(), `SELECT concat(id, '|', coalesce(s, '-'), '|', coalesce(cast(d AS char(10)), '-'))
+		FROM (SELECT * FROM t UNION ALL SELECT * FROM stage) r ORDER BY id`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	var lines []string
+	for rows.Next() {
+		var line string
+		if err := rows.Scan(&line); err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, line)
+	}
+	if err := rows.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(lines, " ")
+}

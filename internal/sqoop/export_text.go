@@ -1,0 +1,144 @@
+package sqoop
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rowfold/rowfold/internal/decompress"
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/csv"
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/schema"
+)
+
+func (in *exportInput) readDelimited(ctx context.Context, name string, write func(*row.Batch) error) error {
+	c := in.call
+	dialect, badDialect := c.delimiters("input-")
+	nullString, badString := c.literal("input-null-string", "null")
+	nullOther, badOther := c.literal("input-null-non-string", "null")
+	if err := cmp.Or(badDialect, badString, badOther); err != nil {
+		return err
+	}
+	file, err := in.fs.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	plain, err := decompressPart(file, path.Ext(name))
+	if err != nil {
+		return fmt.Errorf("%s: %w", fsys.Address(in.fs, name), err)
+	}
+	defer plain.Close()
+
+	records := csv.NewRecords(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), dialect)
+	var b row.Batch
+	for first := true; err == nil && records.Next(); {
+		switch fields := records.Fields(); {
+		case len(fields) == 1 && len(bytes.TrimSpace(fields[0].Raw)) == 0 && len(in.columns) > 1:
+			continue
+		case first && len(fields) > 1 && slices.EqualFunc(fields, in.columns, func(f csv.Field, c schema.Column) bool {
+			return strings.EqualFold(strings.TrimSpace(string(f.Value)), c.Name)
+		}):
+			c.note("The header of %s is left out.", fsys.Address(in.fs, name))
+		default:
+			err = in.addRecord(&b, fields, nullString, nullOther)
+		}
+		if first = false; err == nil && b.Full() {
+			if err := cmp.Or(context.Cause(ctx), write(&b)); err != nil {
+				return err
+			}
+			b.Reset()
+		}
+	}
+	if err := cmp.Or(err, records.Err()); err != nil {
+		return fmt.Errorf("%s, line %d: %w", fsys.Address(in.fs, name), records.Line(), err)
+	}
+	return write(&b)
+}
+
+func (in *exportInput) addRecord(b *row.Batch, fields []csv.Field, nullString, nullOther string) error {
+	if len(fields) != len(in.columns) && !in.lose() {
+		return fmt.Errorf("the record has %d fields for %d columns; check --input-fields-terminated-by, --input-optionally-enclosed-by, "+
+			"--input-escaped-by and --columns, or pass --allow-loss to pad and cut records", len(fields), len(in.columns))
+	}
+	for i := range in.columns {
+		c, null := &in.columns[i], nullOther
+		if c.Kind == schema.Text {
+			null = nullString
+		}
+		if i >= len(fields) || string(fields[i].Value) == null || string(fields[i].Raw) == null || len(fields[i].Value) == 0 && c.Kind != schema.Text {
+			b.Data = append(b.Data, row.Null)
+			continue
+		}
+		value, err := in.parse(c, fields[i].Value)
+		if err != nil {
+			return err
+		}
+		b.Data = append(row.AppendLength(b.Data, len(value)), value...)
+	}
+	b.EndRow()
+	return nil
+}
+
+// decompressPart reads Hadoop's own compressions by their suffixes, and the others by their content.
+func decompressPart(r io.Reader, suffix string) (io.ReadCloser, error) {
+	switch suffix {
+	case ".deflate":
+		return zlib.NewReader(r)
+	case ".snappy":
+		return io.NopCloser(&snappyBlocks{r: bufio.NewReader(r)}), nil
+	case ".lz4", ".lzo":
+		return nil, errors.New("this compression cannot be read; decompress the file with hadoop fs -text")
+	}
+	return decompress.NewReader(r)
+}
+
+// snappyBlocks reads Hadoop's framing: the size of a block, and then its compressed pieces, each behind its size.
+type snappyBlocks struct {
+	r              io.Reader
+	left           int // of the block
+	stored, buffer []byte
+	ready          []byte
+}
+
+func (s *snappyBlocks) Read(p []byte) (int, error) {
+	for len(s.ready) == 0 {
+		var size uint32
+		err := binary.Read(s.r, binary.BigEndian, &size)
+		if s.left == 0 {
+			if s.left = int(size); err != nil {
+				return 0, err
+			}
+			continue
+		}
+		if err == nil && size <= codec.MaxRecord {
+			s.stored = slices.Grow(s.stored[:0], int(size))[:size]
+			_, err = io.ReadFull(s.r, s.stored)
+		}
+		if n, bad := s2.DecodedLen(s.stored); err == nil && bad == nil && size <= codec.MaxRecord && n <= min(s.left, codec.MaxRecord) {
+			s.buffer, err = s2.Decode(s.buffer, s.stored)
+			if s.ready, s.left = s.buffer, s.left-n; err == nil {
+				continue
+			}
+		}
+		return 0, errors.New("the Snappy data is damaged or cut short")
+	}
+	n := copy(p, s.ready)
+	s.ready = s.ready[n:]
+	return n, nil
+}
