@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench import servers
+from bench import servers, tpch
 from bench.harness import PEERS, ROOT, ROWFOLD, Bench, Command, Measurement, cached, call
 from bench.servers import Database
 
@@ -55,14 +55,16 @@ def sqoop_rows(run: Measurement) -> int:
     return sum(map(int, re.findall(r"(?:Retrieved|Exported) (\d+) records", run.stderr)))
 
 
-def drain(b: Bench, db: Database, table: str, key: str) -> Measurement:
-    """Times the server sending a table in two halves to a client that drops it. It prints the number of rows."""
-    program = b.scratch / "drain"
+def drain(b: Bench, db: Database, *tables: str) -> Measurement:
+    """Times the server sending TPC-H tables, in halves, to a client that drops them and prints the number of rows."""
+    program, halves = b.scratch / "drain", []
     call(["go", "build", "-o", program, "./bench/peers/drain"])
-    if db.engine == "postgres":
-        pages = int(db.sql(f"SELECT pg_relation_size('{table}') / current_setting('block_size')::int"))
-        key, middle = "ctid", f"'({pages // 2},0)'"
-    else:
-        middle = db.sql(f"SELECT (MIN({key}) + MAX({key})) DIV 2 FROM {table}")
-    halves = [f"SELECT * FROM {table} WHERE {key} {side} {middle}" for side in ("<", ">=")]
+    for table in tables:
+        if db.engine == "postgres":
+            pages = int(db.sql(f"SELECT pg_relation_size('{table}') / current_setting('block_size')::int"))
+            key, middle = "ctid", f"'({pages // 2},0)'"
+        else:
+            key = tpch.PRIMARY_KEYS[table].split(",")[0]
+            middle = db.sql(f"SELECT (MIN({key}) + MAX({key})) DIV 2 FROM {table}")
+        halves += [f"SELECT * FROM {table} WHERE {key} {side} {middle}" for side in ("<", ">=")]
     return b.measure("draining the protocol", [program, db.url, *halves])

@@ -35,10 +35,10 @@ def run(b: Bench) -> None:
 
 
 @cache
-def extract() -> list[str | Path]:
-    program = [pypi(*PACKAGES) / "python", "-P", PEERS / "extract.py"]
-    call([str(word) for word in (*program, "install")])
-    return [str(word) for word in program]
+def extract() -> list[str]:
+    program = [str(pypi(*PACKAGES) / "python"), "-P", str(PEERS / "extract.py")]
+    call([*program, "install"])
+    return program
 
 
 def ours(tool: str, db: Database, *flags: str | Path) -> Command:
@@ -67,7 +67,7 @@ def either(m: Measurement, peer: Measurement, times: float, limit: Measurement) 
 
 def imports(b: Bench, db: Database) -> None:
     out, rows = b.scratch / "out", db.count("lineitem")
-    limit = drain(b, db, "lineitem", "l_orderkey")
+    limit = drain(b, db, "lineitem")
     agree("rows", {"database": rows, limit.name: int(limit.stdout)})
     table = ("--table", "lineitem", "--split-by", "l_orderkey", "--target-dir", f"file://{out}")
 

@@ -1,4 +1,4 @@
-// Command drain has a server send the results of some queries, each on a connection of its own, drops
+// Command drain has a server send the results of some queries, two at a time, drops
 // the bytes and prints the number of rows. No client can be faster. It takes a URL and then the queries.
 package main
 
@@ -31,6 +31,7 @@ func main() {
 	}
 	var total atomic.Int64
 	var group errgroup.Group
+	group.SetLimit(2)
 	for _, query := range os.Args[2:] {
 		group.Go(func() error {
 			rows, err := drain(os.Args[1], query)

@@ -109,6 +109,8 @@ func (l *loader) Insert(ctx context.Context, into source.Insertion, rows source.
 // loadData streams the rows as a file. Whatever file the server asks for, it gets only them.
 func (l *loader) loadData(ctx context.Context, into source.Insertion, rows source.Rows) error {
 	var fields, sets []string
+	// MariaDB generates a new key for a 0 that is not set by SET, if any other column is.
+	setsAny := slices.ContainsFunc(into.Columns, func(c schema.Column) bool { return c.Kind == schema.Binary || takesNumber(c) })
 	for i, c := range into.Columns {
 		field := fmt.Sprintf("@v%d", i)
 		switch {
@@ -116,6 +118,8 @@ func (l *loader) loadData(ctx context.Context, into source.Insertion, rows sourc
 			sets = append(sets, l.Quote(c.Name)+" = UNHEX("+field+")")
 		case takesNumber(c):
 			sets = append(sets, l.Quote(c.Name)+" = CAST("+field+" AS UNSIGNED)")
+		case setsAny && c.Kind == schema.Int:
+			sets = append(sets, l.Quote(c.Name)+" = "+field)
 		default:
 			field = l.Quote(c.Name)
 		}
