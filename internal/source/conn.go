@@ -146,3 +146,15 @@ func Field(rows [][]string, field int) []string {
 	}
 	return values
 }
+
+// Describer is a server's Conn, which can tell what a statement returns without running it.
+type Describer interface {
+	Conn
+	Describe(ctx context.Context, sql string) ([]Heading, error)
+}
+
+// Heading is a column of a statement's result.
+type Heading struct {
+	schema.Column
+	Width int // the most characters of a value, or 0 if the server does not say
+}

@@ -32,6 +32,8 @@ var errDamaged = errors.New("the Avro data is damaged or cut short")
 
 // Source is a file being read. Each field of its records is a column.
 type Source struct {
+	Schema []byte // in JSON
+
 	columns []schema.Column
 	fields  []*node
 	codec   string
@@ -53,7 +55,7 @@ func Open(r io.Reader) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Avro schema is not valid: %w", err)
 	}
-	s.codec = metadata[codecKey]
+	s.codec, s.Schema = metadata[codecKey], []byte(metadata[schemaKey])
 	root := compiler{}.compile(parsed.Root(), "")
 	if root.shape != recordShape {
 		root = &node{names: []string{"value"}, children: []*node{root}}

@@ -20,6 +20,11 @@ func Create(w io.Writer, t *schema.Table, compression codec.Compression, lists .
 	if err != nil {
 		return nil, err
 	}
+	return CreateAs(w, text, t, compression, lists...), nil
+}
+
+// CreateAs is Create with a given schema, in JSON. Its fields must have the types that Create would give them.
+func CreateAs(w io.Writer, text []byte, t *schema.Table, compression codec.Compression, lists ...codec.List) codec.Sink {
 	compression = cmp.Or(compression, codec.Snappy)
 	name := string(compression)
 	switch compression {
@@ -54,7 +59,7 @@ func Create(w io.Writer, t *schema.Table, compression codec.Compression, lists .
 			}
 			return append(appendBytes(binary.AppendVarint(dst, int64(b.Len())), data), marker[:]...), nil
 		}
-	}), nil
+	})
 }
 
 // record writes the rows of a file, or of a list.

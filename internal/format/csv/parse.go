@@ -25,7 +25,7 @@ type parser struct {
 func (p *parser) parse(chunk *codec.Chunk, b *row.Batch) (err error) {
 	chunk.Text = slices.Grow(chunk.Text, codec.Short)
 	text := chunk.Text
-	p.chunk, p.record, p.specials = chunk, 0, findSpecials(p.specials, text, p.Delimiter)
+	p.chunk, p.record, p.specials = chunk, 0, findSpecials(p.specials, text, p.Delimiter, quote)
 	// A value's length takes the place of its delimiter, and only long values have longer lengths.
 	out := slices.Grow(b.Data, len(text)+len(text)/64+codec.Short+1)
 	delimiter, plain := p.Delimiter, p.Null == "" && !p.padded

@@ -7,15 +7,15 @@ import (
 
 // findSpecials makes a bitmap of text with a bit set for each delimiter, quote and line break, and for
 // a few other bytes. At least 8 zero bytes follow the bitmap's end.
-func findSpecials(bitmap, text []byte, delimiter byte) []byte {
+func findSpecials(bitmap, text []byte, delimiter, quote byte) []byte {
 	const low, high = 0x0101010101010101, 0x8080808080808080
 	n := len(text) / 8
 	bitmap = slices.Grow(bitmap[:0], n+17)[:n+17]
 	clear(bitmap[n:])
-	delimiters := low * uint64(delimiter)
+	delimiters, quotes := low*uint64(delimiter), low*uint64(quote)
 	specials := func(x uint64) byte {
 		// A subtraction borrows from the top bit of an ASCII byte only if the byte is less than what is taken.
-		found := ((x ^ delimiters) - low) | ((x ^ low*quote) - low) | (x - low*('\r'+1))
+		found := ((x ^ delimiters) - low) | ((x ^ quotes) - low) | (x - low*('\r'+1))
 		return byte((found &^ x & high) * 0x0002040810204081 >> 56)
 	}
 	i := 0

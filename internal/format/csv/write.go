@@ -27,7 +27,8 @@ func Create(w io.Writer, columns []schema.Column, d Dialect) codec.Sink {
 		if d.Null != "" || slices.ContainsFunc(columns, isBinary) {
 			return e.appendByColumn
 		}
-		return e.appendText
+		other := func(dst, value []byte, _ int) ([]byte, bool) { return e.appendValue(dst, value), true }
+		return (&copier{delimiter: d.Delimiter, quote: quote, lineEnd: '\n', appendOther: other}).appendRows
 	})
 }
 
@@ -41,9 +42,8 @@ func (d *Dialect) header(columns []schema.Column) (line []byte) {
 
 type encoder struct {
 	Dialect
-	columns  []schema.Column
-	specials []byte
-	hex      []byte
+	columns []schema.Column
+	hex     []byte
 }
 
 func (e *encoder) appendByColumn(dst []byte, b *row.Batch) ([]byte, error) {
@@ -62,19 +62,28 @@ func (e *encoder) appendByColumn(dst []byte, b *row.Batch) ([]byte, error) {
 	return dst, nil
 }
 
-// appendText is appendByColumn for the usual case, in which a value with no special character is copied as it is.
-func (e *encoder) appendText(dst []byte, b *row.Batch) ([]byte, error) {
+// copier writes rows in which most values have no special character, and copies those as they are.
+type copier struct {
+	delimiter, quote, lineEnd byte
+	// alike is the length and the first byte of values that may be taken for NULL, and so are not copied.
+	alike uint16
+	// appendOther writes a column's value that is not copied.
+	appendOther func(dst, value []byte, column int) ([]byte, bool)
+	specials    []byte
+}
+
+func (e *copier) appendRows(dst []byte, b *row.Batch) ([]byte, error) {
 	b.Data = slices.Grow(b.Data, codec.Short)
-	data, delimiter := b.Data, e.Delimiter
-	e.specials = findSpecials(e.specials, data, delimiter)
+	data, delimiter, alike := b.Data, e.delimiter, e.alike
+	e.specials = findSpecials(e.specials, data, delimiter, e.quote)
 	specials, at := e.specials, 0
-	for _, end := range b.Ends {
-		dst = slices.Grow(dst, 3*(end-at)+codec.Short+1)
-		for at < end {
-			n := int(data[at])
+	for i, end := range b.Ends {
+		dst = slices.Grow(dst, end-at+codec.Short+1)
+		for column := 0; at < end; column++ {
+			n, usual := int(data[at]), binary.LittleEndian.Uint16(data[at:at+2]) != alike
 			at++
 			clean := bits.TrailingZeros64(binary.LittleEndian.Uint64(specials[at>>3:])>>(at&7) | 1<<codec.Short)
-			if uint(n-1) < uint(clean) {
+			if uint(n-1) < uint(clean) && usual {
 				field := dst[len(dst) : len(dst)+codec.Short+1]
 				codec.CopyShort(field, data[at:])
 				field[n] = delimiter
@@ -82,14 +91,17 @@ func (e *encoder) appendText(dst []byte, b *row.Batch) ([]byte, error) {
 				continue
 			}
 			value, rest := row.Row(data[at-1:]).Cut()
-			if at = len(data) - len(rest); len(value) > 0 && noneSet(specials, at-len(value), at) {
-				dst = append(dst, value...)
-			} else {
-				dst = e.appendValue(dst, value)
+			if at = len(data) - len(rest); len(value) > 0 && usual && noneSet(specials, at-len(value), at) {
+				dst = append(append(dst, value...), delimiter)
+				continue
 			}
-			dst = append(dst, delimiter)
+			var ok bool
+			if dst, ok = e.appendOther(dst, value, column); !ok {
+				return nil, &codec.ValueError{Row: b.Row(i), Column: column}
+			}
+			dst = slices.Grow(append(dst, delimiter), end-at+codec.Short+1)
 		}
-		dst[len(dst)-1] = '\n'
+		dst[len(dst)-1] = e.lineEnd
 	}
 	return dst, nil
 }

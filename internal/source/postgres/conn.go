@@ -37,20 +37,24 @@ func (c *conn) Query(ctx context.Context, sql string, columns []source.Ref) (row
 		f := formOf(column.Kind)
 		r.forms, bind.ResultFormatCodes = append(r.forms, f), append(bind.ResultFormatCodes, f.code())
 	}
-	var query []byte
-	for _, message := range []pgproto3.FrontendMessage{&pgproto3.Parse{Query: sql}, bind, new(pgproto3.Execute), new(pgproto3.Sync)} {
-		var err error
-		if query, err = message.Encode(query); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.wire.Begin(ctx, sql, query); err != nil {
+	if err := c.send(ctx, sql, &pgproto3.Parse{Query: sql}, bind, new(pgproto3.Execute), new(pgproto3.Sync)); err != nil {
 		return nil, err
 	}
 	if err := r.skipTo('2'); err != nil { // BindComplete
 		return nil, err
 	}
 	return &wire.Rows{Conn: c.wire, Fill: r.fill}, nil
+}
+
+// send begins a query.
+func (c *conn) send(ctx context.Context, sql string, messages ...pgproto3.FrontendMessage) (err error) {
+	var query []byte
+	for _, message := range messages {
+		if query, err = message.Encode(query); err != nil {
+			return err
+		}
+	}
+	return c.wire.Begin(ctx, sql, query)
 }
 
 // A message begins with its type and its length. A row goes on with its number of values.
