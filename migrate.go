@@ -3,6 +3,7 @@ package rowfold
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -125,7 +126,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 		return nil, nil, err
 	}
 	m.summary.Notes = append(m.summary.Notes, p.Forecast.Notes...)
-	text, err := p.YAML()
+	text, err := json.Marshal(p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -150,7 +151,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	}
 	m.summary.Bytes, m.summary.Notes = read.Bytes, snapshot.Notes()
 	return &store.Manifest{
-		Created: created, Schema: s, Plan: string(text), Codec: string(codec), Tables: files.Tables(), Rows: read.Rows,
+		Created: created, Schema: s, Plan: text, Codec: string(codec), Tables: files.Tables(), Rows: read.Rows,
 		Correlation: placement.Correlate(m.Workload, s, p),
 	}, layout, nil
 }

@@ -2,6 +2,7 @@ package rowfold
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -61,7 +62,8 @@ func newTarget(s store.Store, reader store.Reader) (t *Target, err error) {
 
 // planFor binds a fresh copy of the target's plan to a schema.
 func (t *Target) planFor(s *schema.Schema) (*plan.Plan, error) {
-	p, err := plan.Parse([]byte(t.reader.Manifest().Plan))
+	p := new(plan.Plan)
+	err := json.Unmarshal(t.reader.Manifest().Plan, p)
 	if err == nil {
 		err = p.Bind(s)
 	}

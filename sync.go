@@ -2,6 +2,7 @@ package rowfold
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -167,11 +168,11 @@ func (s *syncing) from(ctx context.Context, db *database) error {
 	if err != nil {
 		return err
 	}
-	text, err := p.YAML()
+	text, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
-	next.Schema, next.Plan = db.schema, string(text)
+	next.Schema, next.Plan = db.schema, text
 	return s.write(ctx, layout, next, changes)
 }
 

@@ -73,8 +73,16 @@ func (b *binder) mapTable(t *schema.Table, h *Home, m *Mapping, at path) error {
 			owners[l.As+"."+name] = "the lookup " + l.As
 		}
 	}
+	// A file whose mapping has types was written whole, so a line that is gone or changed is meant to do something.
+	written := b.lines != nil && slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Type != "" })
 	for i, source := range t.Columns {
 		c := &columns[i]
+		switch {
+		case written && places[i] == "":
+			return b.fault(at, "%s.%s is not mapped, but every column is migrated; add it here, or hide it from rowfold in a copy of the table", t.Name, source.Name)
+		case written && c.Type != "" && !strings.EqualFold(string(c.Type), string(source.Kind)):
+			return b.fault(places[i], "%s.%s is %s in the source; a plan cannot change that, so correct the type or leave it out", t.Name, source.Name, source.Kind)
+		}
 		c.Name, c.Type, c.Cell = source.Name, source.Kind, cmp.Or(c.Cell, source.Name)
 		if c.Nullable, c.Large, c.Loose, c.Collation = source.Nullable, source.Large, source.Loose, ""; c.Loose {
 			c.Collation = source.Collation

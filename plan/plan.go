@@ -76,7 +76,7 @@ type Home struct {
 	Family  string   `yaml:"family,omitempty" json:"family"`
 	Reason  string   `yaml:"reason,omitempty" json:"reason"`
 	Lookups []Lookup `yaml:"lookups,omitempty" json:"lookups,omitempty"`
-	Indexes Indexes  `yaml:"indexes,omitempty" json:"indexes,omitempty"`
+	Indexes Indexes  `yaml:"indexes,omitempty" json:"indexes,omitzero"`
 }
 
 // Lookup copies columns of a referenced row in beside a table's own, under the qualifiers As.column.
@@ -98,7 +98,7 @@ type Index struct {
 // Indexes is a list in which nil asks for the usual indexes, and an empty list for none.
 type Indexes []Index
 
-// IsZero keeps an empty list in the YAML.
+// IsZero keeps an empty list in YAML and JSON.
 func (x Indexes) IsZero() bool { return x == nil }
 
 // ForeignKey is a foreign key that the source declares, or that was inferred or written into the plan.

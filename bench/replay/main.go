@@ -52,7 +52,8 @@ func main() {
 	ctx, draws := context.Background(), must(strconv.Atoi(os.Args[4]))
 	store := must(hbase.Open(ctx, os.Args[5], hbase.Options{}))
 	manifest := must(store.Open(ctx)).Manifest()
-	s, p := manifest.Schema, must(plan.Parse([]byte(manifest.Plan)))
+	s, p := manifest.Schema, new(plan.Plan)
+	must(0, json.Unmarshal(manifest.Plan, p))
 	must(0, p.Bind(s))
 	t := &target{ctx: ctx, client: store.Client(), names: store.Tables(manifest), layout: fold.New(s, p)}
 	db := database{must(must(sql.Open("mysql", os.Args[1])).Conn(ctx)), s, os.Args[2]}

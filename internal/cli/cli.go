@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -64,7 +65,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		// What fails before this point, such as a flag or the number of arguments, is a wrong call.
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			err := errors.Join(cmd.ValidateRequiredFlags(), plainly(cmd.ValidateFlagGroups()))
 			started = err == nil
 			return err
 		},
@@ -95,6 +96,14 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintf(stderr, "rowfold: %s\n", withoutSecrets(err, args))
 	}
 	return exitFailed
+}
+
+// plainly rewords cobra's error for flags that exclude one another.
+func plainly(err error) error {
+	if m := regexp.MustCompile(`\[([^]]*)] were all set$`).FindStringSubmatch(fmt.Sprint(err)); m != nil {
+		return fmt.Errorf("--%s exclude one another; give only one", strings.ReplaceAll(m[1], " ", " and --"))
+	}
+	return err
 }
 
 // withoutSecrets words an error that may quote an address that was typed in the wrong place.

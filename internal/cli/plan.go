@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowfold/rowfold"
+	"github.com/rowfold/rowfold/internal/format"
 	"github.com/rowfold/rowfold/plan"
 )
 
@@ -83,7 +84,7 @@ func planCommand() *cobra.Command {
 			printNotes(cmd, p.Forecast.Notes)
 			text, err := p.YAML()
 			if err == nil && output != "" {
-				err = os.WriteFile(output, text, 0o666)
+				err = writeWhole(cmd, output, text)
 			}
 			switch {
 			case err != nil:
@@ -100,4 +101,17 @@ func planCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// writeWhole replaces a file with text, or leaves it as it was.
+func writeWhole(cmd *cobra.Command, address string, text []byte) error {
+	file, err := format.CreateFile(cmd.Context(), address, cmd.OutOrStdout())
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if _, err := file.Write(text); err != nil {
+		return err
+	}
+	return file.Commit()
 }

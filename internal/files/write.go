@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ func (s *Stage) Writer(of *schema.Schema, proposed *plan.Plan, memory int64) (*W
 	if err != nil {
 		return nil, err
 	}
-	text, err := p.YAML()
+	text, err := json.Marshal(p)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (s *Stage) Writer(of *schema.Schema, proposed *plan.Plan, memory int64) (*W
 	if s.isText() {
 		compression = codec.None
 	}
-	s.contents.Manifest = store.Manifest{Schema: of, Plan: string(text), Codec: cmp.Or(s.Compression, string(compression))}
+	s.contents.Manifest = store.Manifest{Schema: of, Plan: text, Codec: cmp.Or(s.Compression, string(compression))}
 
 	const mostParents, margin = 50_000, 8
 	layout := fold.New(of, p)

@@ -9,7 +9,7 @@ import (
 )
 
 func sample() *Manifest {
-	return &Manifest{Plan: "tables: []\n", Codec: "snappy", Tables: []Table{{
+	return &Manifest{Plan: []byte(`{"tables":[]}`), Codec: "snappy", Tables: []Table{{
 		Name:     "school",
 		Families: []Family{{Name: "exam", Versioned: true}},
 		Ranges:   []Range{{}, {Start: []byte("\x00\xff"), Files: []File{{Family: "exam", Name: "1.hfile", Bytes: 1 << 40, Cells: 3}}}},

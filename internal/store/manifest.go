@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/rowfold/rowfold/internal/row"
@@ -10,9 +11,9 @@ import (
 
 // Manifest lists all that a store holds. It has no secret in it.
 type Manifest struct {
-	Created time.Time      `json:"created"`
-	Schema  *schema.Schema `json:"schema"`
-	Plan    string         `json:"plan"` // as YAML
+	Created time.Time       `json:"created"`
+	Schema  *schema.Schema  `json:"schema"`
+	Plan    json.RawMessage `json:"plan"` // as JSON, which is several times quicker to read than YAML
 	// Codec is the compression of the files: none, snappy or gzip.
 	Codec  string  `json:"codec"`
 	Tables []Table `json:"tables"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -59,12 +60,12 @@ func TestPlaceAndLargeManifest(t *testing.T) {
 	}})
 	data, plan := content{"t": rows("v")}, strings.Repeat("0123456789", 1200<<10) // more than a cell may hold
 	for _, replace := range []bool{false, true} {
-		check(t, data.load(t.Context(), s, replace, func(_ *stage, m *store.Manifest) { m.Plan = plan }))
+		check(t, data.load(t.Context(), s, replace, func(_ *stage, m *store.Manifest) { m.Plan = []byte(strconv.Quote(plan)) }))
 		if regions, err := s.client.Regions(t.Context(), s.table("t")); err != nil || regions[0].Server != target {
 			t.Errorf("replace %v: the regions are %v, not on %v: %v", replace, regions, target, err)
 		}
 	}
-	if r := storetest.Open(t, s); r.Manifest().Plan != plan {
+	if r := storetest.Open(t, s); string(r.Manifest().Plan) != strconv.Quote(plan) {
 		t.Error("the manifest has changed")
 	}
 	data.isIn(t, s)

@@ -43,7 +43,7 @@ func Write(t testing.TB, stage store.Stage, tables ...Table) *store.Manifest {
 	m := &store.Manifest{
 		Created: time.Date(2020, 2, 29, 12, 0, 0, 0, time.UTC),
 		Schema:  &schema.Schema{},
-		Plan:    "tables: [] # é\n",
+		Plan:    []byte(`{"database":"é"}`),
 		Codec:   string(hfile.Snappy),
 		Rows:    map[string]row.Digest{"source": {Count: 2, Sum: row.Hash{Hi: 1 << 63, Lo: 7}}},
 	}
