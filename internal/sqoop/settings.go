@@ -40,16 +40,19 @@ func (c *call) address(ctx context.Context) (string, error) {
 		}
 	}
 	password, err := c.password(ctx)
-	for _, setting := range [][2]string{{"user", c.Flags["username"]}, {"password", password}} {
-		separator := "?"
-		if strings.Contains(address, "?") {
-			separator = "&"
-		}
-		if setting[1] != "" {
-			address += separator + setting[0] + "=" + strings.ReplaceAll(url.QueryEscape(setting[1]), "+", "%20")
-		}
+	return withParameter(withParameter(address, "user", c.Flags["username"]), "password", password), err
+}
+
+// withParameter adds a parameter to an address, unless its value is empty.
+func withParameter(address, name, value string) string {
+	separator := "?"
+	switch {
+	case value == "":
+		return address
+	case strings.Contains(address, "?"):
+		separator = "&"
 	}
-	return address, err
+	return address + separator + name + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }
 
 func (c *call) password(ctx context.Context) (string, error) {

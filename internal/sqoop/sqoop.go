@@ -26,7 +26,15 @@ type tool struct {
 func tools() []tool {
 	return []tool{
 		// One to a line, in the order of the help.
+		{"import", "Copy a table or a query's rows to files, Hive or HBase", forImport, runImport},
+		{"import-all-tables", "Import each table of a database", forImportAll, runImportAll},
 		{"export", "Export files to an existing table", forExport, runExport},
+		{"eval", "Run a statement and print its result", forEval, runEval},
+		{"list-databases", "List a server's databases", forList, runList},
+		{"list-tables", "List a database's tables", forList, runList},
+		{"job", "Save, run and show command lines", forJob, runJob},
+		{"merge", "Merge newer rows onto older ones", forMerge, runMerge},
+		{"create-hive-table", "Create a Hive table like a database's", forHiveTable, runCreateHiveTable},
 		{"help", "List the tools, or one tool's flags", 0, runHelp},
 		{"version", "Print the version of Sqoop that is matched", 0, runVersion},
 	}
@@ -39,6 +47,8 @@ type call struct {
 	Properties map[string]string `json:"properties,omitempty"` // from -D, -conf and -fs
 	Extra      []string          `json:"extra,omitempty"`      // what follows --
 	Streams    `json:"-"`
+
+	job *job // that is being run, if any
 }
 
 // Run runs one command line, which begins with the tool.

@@ -140,3 +140,6 @@ func (s *Records) field(data []byte, start int) (at int, err error) {
 	}
 	return at, nil
 }
+
+// Record returns the record as it is written, which is valid until Next.
+func (s *Records) Record() []byte { return s.scanner.Bytes() }

@@ -1,0 +1,101 @@
+package sqoop
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/internal/source/connect"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// database is the database of a call.
+type database struct {
+	source.Database
+	engine    schema.Engine
+	namespace string
+	// conn is outside any transaction.
+	conn source.Describer
+	held source.Snapshot
+	// setup makes a session read a user's SQL as Sqoop's would.
+	setup []string
+}
+
+func (c *call) connect(ctx context.Context) (_ *database, err error) {
+	address, err := c.address(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db := &database{engine: source.EngineOf(address)}
+	if db.namespace, err = c.namespace(); err != nil {
+		return nil, err
+	}
+	zone, err := c.zone()
+	if err != nil {
+		return nil, err
+	}
+	db.setup = []string{"SET time_zone = @@global.time_zone, sql_mode = @@global.sql_mode"}
+	if db.engine == schema.Postgres {
+		db.setup = []string{"SET TimeZone = " + source.Quote("'", zoneName(zone)), "RESET enable_sort", "RESET search_path"}
+		if path := c.parameter("currentSchema"); path != "" {
+			db.setup[2] = "SELECT set_config('search_path', " + source.Quote("'", path) + ", false)"
+		}
+	} else if a, err := source.ParseAddress(address); err == nil && a.Settings["database"] == "" {
+		address = withParameter(address, "database", "information_schema")
+	}
+	if db.Database, err = connect.Open(ctx, address); err != nil {
+		return nil, err
+	}
+	if db.held, err = db.Snapshot(ctx, &schema.Schema{}, 1); err == nil {
+		db.conn, _ = db.held.Sessions()[0].(source.Describer) // both servers' sessions are
+		err = source.Exec(ctx, db.conn, append([]string{"COMMIT"}, db.setup...)...)
+	}
+	if err != nil {
+		db.close(ctx)
+		return nil, err
+	}
+	return db, nil
+}
+
+func (db *database) close(ctx context.Context) {
+	// Nothing is left to commit.
+	if db.held != nil {
+		_ = db.held.Release(ctx)
+	}
+	_ = db.Close()
+}
+
+// zoneName puts the name of this machine's zone in the place of "Local".
+func zoneName(zone string) string {
+	if zone != "Local" {
+		return zone
+	}
+	name, set := os.LookupEnv("TZ")
+	if !set {
+		name, _ = os.Readlink("/etc/localtime") // without the link, the zone is UTC
+	}
+	if _, short, found := strings.Cut(name, "zoneinfo/"); found {
+		name = short
+	}
+	return cmp.Or(strings.TrimPrefix(name, ":"), "UTC")
+}
+
+// names returns the first value of each row of a query.
+func (db *database) names(ctx context.Context, sql string) ([]string, error) {
+	rows, err := source.Fetch(ctx, db.conn, sql)
+	return source.Field(rows, 0), err
+}
+
+// listTables names the tables as Sqoop does: with MySQL's views, and without PostgreSQL's.
+func (db *database) listTables(ctx context.Context) ([]string, error) {
+	if db.engine == schema.MySQL {
+		return db.names(ctx, "SHOW TABLES")
+	}
+	namespace := "current_schema()"
+	if db.namespace != "" {
+		namespace = source.Quote("'", db.namespace)
+	}
+	return db.names(ctx, "SELECT tablename FROM pg_tables WHERE schemaname = "+namespace+" ORDER BY 1")
+}

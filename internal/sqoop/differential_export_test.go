@@ -1,0 +1,5 @@
+//go:build differential
+
+package sqoop_test
+
+var exportCases = []differential{}

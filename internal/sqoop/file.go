@@ -1,0 +1,176 @@
+package sqoop
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/rowfold/rowfold/internal/format"
+	"github.com/rowfold/rowfold/internal/format/avro"
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/csv"
+	"github.com/rowfold/rowfold/internal/format/parquet"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// output reads the flags that shape the files.
+func (c *call) output(r *relation, engine schema.Engine) (o output, err error) {
+	o = output{
+		Table: r.Name, Engine: engine, Hive: c.has("hive-import"), AllowLoss: c.has("allow-loss"),
+		Exponents: c.Properties["sqoop.bigdecimal.format.string"] == "false",
+		ZeroDates: strings.ReplaceAll(c.parameter("zeroDateTimeBehavior"), "_", ""),
+	}
+	var errs [6]error
+	o.Columns, errs[0] = c.columns(r, engine)
+	o.Dialect, errs[1] = c.delimiters("")
+	o.NullString, errs[2] = c.literal("null-string", "null")
+	o.NullNonString, errs[3] = c.literal("null-non-string", "null")
+	o.Compression, errs[4] = c.compression()
+	o.Zone, errs[5] = c.zone()
+	replacement, err := c.literal("hive-delims-replacement", "")
+	if err = cmp.Or(err, cmp.Or(errs[:]...)); err != nil {
+		return o, err
+	}
+	if name := zoneName(o.Zone); o.Zone != "Local" || name == "UTC" || name == "Etc/UTC" {
+		o.Zone = strings.Replace(name, "Etc/UTC", "UTC", 1)
+	}
+	switch {
+	case c.has("as-avrodatafile"):
+		o.Record, o.AvroSchema, err = c.record(o.Columns, c.Properties["sqoop.avro.logical_types.decimal.enable"] == "true")
+	case c.has("as-parquetfile"):
+		o.Record, _, err = c.record(o.Columns, false)
+	case c.has("hive-drop-import-delims", "hive-delims-replacement") && !c.has("hbase-table"):
+		replacement = regexp.MustCompile(`\\(.)`).ReplaceAllString(replacement, "$1") // Sqoop takes it as a regular expression's
+		o.HiveDelims = &replacement
+	}
+	zoneless := func(c column) bool { return c.Java == javaDate || c.Java == javaTime || c.Java == javaTimestamp }
+	if o.Record != nil && o.Zone != "UTC" && slices.ContainsFunc(o.Columns, zoneless) {
+		c.note("Dates and times without a zone are taken to be in %s; -D user.timezone=ZONE sets another.", zoneName(o.Zone))
+	}
+	return o, err
+}
+
+func (c *call) compression() (codec.Compression, error) {
+	typed := c.Flags["compression-codec"]
+	name := strings.TrimSuffix(strings.ToLower(typed[strings.LastIndexByte(typed, '.')+1:]), "codec")
+	switch {
+	case name == "" && c.has("as-parquetfile"), name == "snappy":
+		return codec.Snappy, nil
+	case name == "" && !c.has("compress"), name == "none", name == "uncompressed":
+		return codec.None, nil
+	case name == "", name == "gzip", (name == "deflate" || name == "default") && c.has("as-parquetfile"):
+		return codec.Gzip, nil
+	case name == "deflate", name == "default":
+		return codec.Deflate, nil
+	case name == "zstd", name == "zstandard":
+		return codec.Zstd, nil
+	}
+	return "", fmt.Errorf("--compression-codec %s is refused. Use gzip, deflate, snappy, zstd or none", typed)
+}
+
+// fileName returns Sqoop's name for a task's file. The phase is m for an import and r for a merge.
+func (o *output) fileName(phase string, n int) string {
+	suffix := map[codec.Compression]string{codec.Gzip: ".gz", codec.Deflate: ".deflate", codec.Snappy: ".snappy", codec.Zstd: ".zst"}[o.Compression]
+	switch {
+	case o.AvroSchema != nil:
+		suffix = ".avro"
+	case o.Record != nil:
+		return uuid.NewString() + ".parquet"
+	}
+	return fmt.Sprintf("part-%s-%05d%s", phase, n, suffix)
+}
+
+// partFile is a row.Writer.
+type partFile struct {
+	codec.Encoder
+	sink codec.Sink
+	text io.Writer // under the sink, and over any compression
+	file *format.File
+}
+
+// create starts a file. In text, allow decides on the values that would be read back as others.
+func (o *output) create(ctx context.Context, address string, allow func(int, csv.Ambiguity) bool) (*partFile, error) {
+	file, err := format.CreateFile(ctx, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	f := &partFile{file: file}
+	switch {
+	case o.AvroSchema != nil:
+		f.sink = avro.CreateAs(file, o.AvroSchema, o.Record, o.Compression)
+	case o.Record != nil:
+		f.sink = parquet.Create(file, o.Record.Columns, o.Compression)
+	default:
+		var w io.Writer = file
+		switch o.Compression {
+		case codec.Gzip:
+			w = gzip.NewWriter(file)
+		case codec.Deflate:
+			w = zlib.NewWriter(file)
+		case codec.Zstd:
+			w, _ = zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true)) // the options are valid
+		case codec.Snappy:
+			w = &hadoopBlocks{w: file, compress: codec.Snappy.Compressor()}
+		default:
+		}
+		f.text = w
+		nulls := make([]string, len(o.Columns))
+		for i := range nulls {
+			nulls[i] = o.null(i)
+		}
+		f.sink = o.Dialect.Create(w, nulls, o.NullString, allow)
+	}
+	f.Encoder = f.sink.Encoder()
+	return f, nil
+}
+
+// null returns a column's text for NULL.
+func (o *output) null(column int) string {
+	if o.Columns[column].Java == javaString {
+		return o.NullString
+	}
+	return o.NullNonString
+}
+
+func (f *partFile) Abort() { f.file.Abort() }
+
+func (f *partFile) Commit() error {
+	err := cmp.Or(f.Flush(), f.sink.Close())
+	if compressor, ok := f.text.(io.Closer); ok {
+		err = cmp.Or(err, compressor.Close())
+	}
+	if err != nil {
+		return err
+	}
+	return f.file.Commit()
+}
+
+// hadoopBlocks compresses in Hadoop's framing: each block follows its sizes before and after.
+type hadoopBlocks struct {
+	w        io.Writer
+	compress func([]byte) []byte
+	frame    []byte
+}
+
+func (h *hadoopBlocks) Write(data []byte) (int, error) {
+	const most = 128 << 10 // Hadoop reads into a buffer of twice this
+	for block := range slices.Chunk(data, most) {
+		packed := h.compress(block)
+		h.frame = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(h.frame[:0], uint32(len(block))), uint32(len(packed)))
+		h.frame = append(h.frame, packed...)
+		if _, err := h.w.Write(h.frame); err != nil {
+			return 0, err
+		}
+	}
+	return len(data), nil
+}

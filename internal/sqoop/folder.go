@@ -1,0 +1,157 @@
+package sqoop
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/fsys"
+)
+
+// folder is a target folder. Its files are staged beside it, and then renamed.
+type folder struct {
+	fs      fsys.FS
+	path    string
+	exists  bool
+	scratch []string // to remove at the end
+}
+
+func (c *call) openFolder(ctx context.Context, name string) (*folder, error) {
+	files, at, err := c.open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{fs: files, path: path.Clean(at)}
+	if !f.remote() {
+		if real, err := filepath.EvalSymlinks(f.path); err == nil {
+			f.path = real
+		}
+		if f.path, err = filepath.Abs(f.path); err != nil {
+			return nil, err
+		}
+	}
+	info, err := files.Stat(f.path)
+	switch f.exists = err == nil; {
+	case f.exists && !info.IsDir():
+		err = fmt.Errorf("%s is a file; name a folder", f)
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *folder) String() string { return fsys.Address(f.fs, f.path) }
+func (f *folder) remote() bool   { return f.String() != f.path }
+
+func (f *folder) close() {
+	// What is left over holds nothing that is wanted.
+	for _, dir := range f.scratch {
+		_ = f.fs.RemoveAll(dir)
+	}
+	_ = f.fs.Close()
+}
+
+// checkReplace refuses to replace a folder that the user cannot have meant.
+func (f *folder) checkReplace() error {
+	here, _ := os.Getwd() // without one, only the root is refused
+	if f.path == "/" || !f.remote() && strings.HasPrefix(here+"/", f.path+"/") {
+		return fmt.Errorf("%s cannot be replaced, as it is the root or holds the working folder; name a folder within it", f)
+	}
+	return nil
+}
+
+// sibling returns a new path beside the folder. Hadoop's readers pass over it if mark is an underscore.
+func (f *folder) sibling(mark string) string {
+	return path.Join(path.Dir(f.path), mark+"rowfold-"+rand.Text()[:10])
+}
+
+// stage makes a folder that is removed at the end, unless it has been renamed.
+func (f *folder) stage(mark string) (string, error) {
+	dir := f.sibling(mark)
+	f.scratch = append(f.scratch, dir)
+	return dir, f.fs.MkdirAll(dir)
+}
+
+func (f *folder) write(name string, data []byte) error {
+	file, err := f.fs.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+// move is a rename.
+type move struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// replacement returns the moves that put a staged folder in the place of the target.
+func (f *folder) replacement(staged string) ([]move, error) {
+	moves := []move{{staged, f.path}}
+	if f.exists {
+		old := f.sibling("_")
+		moves, f.scratch = []move{{f.path, old}, moves[0]}, append(f.scratch, old)
+	}
+	return moves, f.write(path.Join(staged, "_SUCCESS"), nil)
+}
+
+// addition returns the moves that add a staged folder's files to the target, numbered on from its last part.
+func (f *folder) addition(staged string) (moves []move, err error) {
+	if !f.exists {
+		return []move{{staged, f.path}}, nil
+	}
+	numbered, next := regexp.MustCompile(`^(part.*-)(\d{5,})(.*)$`), 0
+	old, err := f.fs.List(f.path)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range old {
+		if found := numbered.FindStringSubmatch(file.Name()); found != nil {
+			n, _ := strconv.Atoi(found[2]) // they are digits
+			next = max(next, n+1)
+		}
+	}
+	files, err := f.fs.List(staged)
+	for _, file := range files {
+		name := file.Name()
+		if found := numbered.FindStringSubmatch(name); found != nil {
+			name, next = fmt.Sprintf("%s%05d%s", found[1], next, found[3]), next+1
+		}
+		moves = append(moves, move{path.Join(staged, file.Name()), path.Join(f.path, name)})
+	}
+	return moves, err
+}
+
+// apply makes all the moves, or else undoes those that it made.
+func (f *folder) apply(moves []move) error {
+	for i, m := range moves {
+		_, err := f.fs.Stat(m.To)
+		if err == nil && path.Base(m.To) != markFile {
+			err = fmt.Errorf("%s has appeared meanwhile; let one import write there at a time", m.To)
+		} else if err = f.fs.Rename(m.From, m.To); err == nil {
+			continue
+		}
+		for i--; i >= 0; i-- {
+			if undo := f.fs.Rename(moves[i].To, moves[i].From); undo != nil {
+				f.scratch = nil
+				return fmt.Errorf("%w; and %s could not be moved back to %s: %w", err, moves[i].To, moves[i].From, undo)
+			}
+		}
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package sqoop
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rowfold/rowfold/internal/fsys"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// markFile keeps the mark in the target folder, where there is no saved job.
+const markFile = "_rowfold_last_value"
+
+// mark says how far an incremental import has come.
+type mark struct {
+	Value string `json:"value"`
+	// Seen counts the imported rows from Value on, by their hashes, and To is the greatest value among
+	// them. With these, the next import also finds the rows that tie with Value or were committed late.
+	Seen map[uint64]int `json:"seen,omitempty"`
+	To   string         `json:"to,omitempty"`
+}
+
+// window is the values of the check column that an import reads.
+type window struct {
+	column     *schema.Column
+	appends    bool // the mode is append
+	last, next mark
+	upper      string // append: the greatest value to read; lastmodified: the least not to read
+	settled    string // lastmodified: no open transaction began before this
+}
+
+// openWindow learns what must be known before the snapshot is taken.
+func (im *importer) openWindow(ctx context.Context, target *folder) (w *window, err error) {
+	w = &window{appends: strings.EqualFold(im.Flags["incremental"], "append")}
+	if w.column, err = im.relation.column("check-column", im.Flags["check-column"]); err != nil {
+		return nil, err
+	}
+	kind, conn := w.column.Kind, im.db.conn
+	dated := kind == schema.Date || kind == schema.DateTime || kind == schema.Instant
+	if !dated && (!w.appends || kind != schema.Int && kind != schema.Decimal && kind != schema.Time) {
+		return nil, fmt.Errorf("--check-column %s is of type %s; lastmodified needs a date or timestamp, and append one of these or an exact number", w.column.Name, w.column.Declared)
+	}
+	if im.job != nil {
+		w.last = im.job.Mark
+	} else if target != nil && target.exists {
+		text, err := fsys.ReadFile(target.fs, path.Join(target.path, markFile))
+		if err == nil {
+			err = json.Unmarshal(text, &w.last)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("reading %s in %s: %w", markFile, target, err)
+		}
+	}
+	if given := strings.Trim(im.Flags["last-value"], "'"); given != w.last.Value {
+		w.last = mark{Value: given}
+	}
+	if w.appends {
+		most, err := firstRow(ctx, conn, im.relation.sql("max("+conn.Quote(w.column.Name)+")"))
+		if err != nil {
+			return nil, err
+		}
+		w.upper = string(most[0])
+		return w, im.awaitWriters(ctx)
+	}
+	clock := "SELECT now(6)"
+	oldest := "SELECT min(trx_started) - INTERVAL 1 SECOND FROM information_schema.innodb_trx WHERE trx_rows_modified > 0 OR trx_query IS NOT NULL"
+	if im.db.engine == schema.Postgres {
+		clock = "SELECT now()"
+		oldest = "SELECT min(xact_start) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+		if kind != schema.Instant {
+			clock, oldest = "SELECT localtimestamp", "SELECT ("+oldest+")::timestamp"
+		}
+	}
+	now, err := firstRow(ctx, conn, clock)
+	if err != nil {
+		return nil, err
+	}
+	w.upper, w.settled = string(now[0]), string(now[0])
+	if began, err := firstRow(ctx, conn, oldest); err != nil {
+		im.note("warning: rows that open transactions commit later may be missed, as the server does not show these: %v", err)
+	} else if began[0] != nil {
+		w.settled = min(w.settled, string(began[0]))
+	}
+	// A value that is written from now on may be rounded down to the column's precision.
+	whole := len(time.DateTime)
+	if kind == schema.Date {
+		whole = len(time.DateOnly)
+	}
+	w.settled = w.settled[:whole]
+	return w, nil
+}
+
+// awaitWriters waits for the transactions that may hold lower values than those that can be seen.
+// On MySQL the snapshot's lock does this.
+func (im *importer) awaitWriters(ctx context.Context) error {
+	const patience = time.Minute
+	if im.db.engine != schema.Postgres || !im.relation.stored {
+		return nil
+	}
+	sql := "SELECT virtualtransaction FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation = " + source.Quote("'", im.relation.from) +
+		"::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+	writers, err := im.db.names(ctx, sql)
+	for began := time.Now(); err == nil && len(writers) > 0; {
+		if time.Since(began) > patience {
+			if im.has("allow-loss") {
+				im.note("warning: %d open transactions may commit rows that no later import reads", len(writers))
+				return nil
+			}
+			return fmt.Errorf("a transaction has been writing to %s for over a minute, and its rows would be missed for good; run again when it has ended, or pass --allow-loss", im.relation.Name)
+		}
+		time.Sleep(50 * time.Millisecond)
+		var now []string
+		now, err = im.db.names(ctx, sql)
+		writers = slices.DeleteFunc(writers, func(id string) bool { return !slices.Contains(now, id) })
+	}
+	return err
+}
+
+// narrow keeps the relation to the window, and works out the next mark. It returns any read of rows
+// that the last import may have missed.
+func (im *importer) narrow(ctx context.Context, conn source.Conn, list string) (again []read, err error) {
+	w, r := im.window, im.relation
+	name := conn.Quote(w.column.Name)
+	compare := func(operator, value string) string {
+		if value == "" {
+			return ""
+		}
+		return name + " " + operator + " " + sqlLiteral(conn, w.column, []byte(value))
+	}
+	nulls := "0"
+	if w.column.Nullable {
+		count, err := firstRow(ctx, conn, r.sql("count(*)", name+" IS NULL"))
+		if err != nil {
+			return nil, err
+		}
+		nulls = string(count[0])
+	}
+	if nulls != "0" && !im.has("allow-loss") {
+		return nil, fmt.Errorf("%s has %s rows whose %s is NULL, which no incremental import would read; give them a value, or leave them out with --where '%[3]s IS NOT NULL' or --allow-loss", r.Name, nulls, w.column.Name)
+	} else if nulls != "0" {
+		im.note("warning: %s rows are left out, as their %s is NULL", nulls, w.column.Name)
+	}
+	if err := w.checkLast(); err != nil {
+		return nil, err
+	}
+
+	// Rows may be read twice where they replace themselves, or where the mark can tell which were seen.
+	replaces := im.has("merge-key", "hbase-table")
+	remembers := !replaces && (im.job != nil || w.appends) && (!w.appends || !r.IsUnique([]string{w.column.Name}))
+	lower, upper := compare(">=", w.last.Value), compare("<", w.upper)
+	switch {
+	case w.appends:
+		lower, upper = compare(">", w.last.Value), cmp.Or(compare("<=", w.upper), "false")
+		if replaces && !r.IsUnique([]string{w.column.Name}) {
+			lower = compare(">=", w.last.Value)
+		}
+	case !replaces && !remembers:
+		upper = compare("<", w.settled)
+	}
+	var identity []int
+	if w.appends { // a row that has been changed since is still the same row
+		for _, key := range r.Key {
+			identity = append(identity, slices.IndexFunc(im.out.Columns, func(c column) bool { return c.Name == key }))
+		}
+		if slices.Contains(identity, -1) {
+			identity = nil
+		}
+	}
+	from := lower
+	if remembers && w.last.To != "" {
+		from, lower = compare(">=", w.last.Value), compare(">", w.last.To)
+		again = []read{{SQL: r.sql(list, from, compare("<=", w.last.To)), Skip: w.last.Seen, Identity: identity}}
+	}
+
+	most, err := firstRow(ctx, conn, r.sql("max("+name+"), count(CASE WHEN "+cmp.Or(compare(">", w.settled), "false")+" THEN 1 END)", from, upper))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s from --last-value on: %w", r.Name, err)
+	}
+	switch w.next = w.last; {
+	case most[0] == nil: // nothing is new, and the value never moves back
+	case !w.appends && !replaces && !remembers:
+		w.next = mark{Value: w.settled}
+	default:
+		if w.next = (mark{Value: string(most[0])}); string(most[1]) != "0" {
+			w.next.Value = max(w.settled, w.last.Value)
+		}
+		if remembers {
+			w.next.To, w.next.Seen = string(most[0]), map[uint64]int{}
+			err = source.Each(ctx, conn, r.sql(list, compare(">=", w.next.Value), upper), im.out.refs(conn), func(r row.Row) {
+				w.next.Seen[identify(r, identity)]++
+			})
+		}
+	}
+	r.where = append(r.where, lower, upper)
+	return again, err
+}
+
+// checkLast refuses a last value that MySQL would quietly take for another.
+func (w *window) checkLast() error {
+	allowed := "0123456789.-+"
+	if w.column.Kind != schema.Int && w.column.Kind != schema.Decimal {
+		allowed += " :/TZ"
+	}
+	if strings.Trim(w.last.Value, allowed) != "" {
+		return fmt.Errorf("--last-value %q is no value of column %s; give a plain number, date or timestamp", w.last.Value, w.column.Name)
+	}
+	return nil
+}
+
+// leaveMark stages the next mark with the files, if it holds more than the user will pass back.
+func (im *importer) leaveMark(target *folder, staged string) error {
+	if im.job != nil || im.window == nil || im.window.next.To == "" {
+		return nil
+	}
+	text, err := json.Marshal(im.window.next)
+	if err != nil {
+		return err
+	}
+	return target.write(path.Join(staged, markFile), text)
+}

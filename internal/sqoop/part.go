@@ -1,0 +1,207 @@
+package sqoop
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowfold/rowfold/internal/format/codec"
+	"github.com/rowfold/rowfold/internal/format/csv"
+	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// part is the unit of an import's work: one split, written to one file. It is plain data without
+// secrets, so that another process can do it.
+type part struct {
+	output
+	Setup   []string `json:"setup"` // statements that the session must have run
+	Reads   []read   `json:"reads"`
+	Address string   `json:"address"` // of the file
+}
+
+// read is a statement for the imported columns.
+type read struct {
+	SQL string `json:"sql"`
+	// Skip counts the rows to leave out, by the hashes of their columns at Identity.
+	Skip     map[uint64]int `json:"skip,omitempty"`
+	Identity []int          `json:"identity,omitempty"`
+}
+
+// output says what becomes of the rows.
+type output struct {
+	Table   string        `json:"table"`
+	Engine  schema.Engine `json:"engine"`
+	Columns []column      `json:"columns"`
+
+	// Record is the table in the files, or nil for text. With AvroSchema they are Avro, and else Parquet.
+	Record      *schema.Table     `json:"record,omitempty"`
+	AvroSchema  json.RawMessage   `json:"avro_schema,omitempty"`
+	Compression codec.Compression `json:"compression"`
+
+	Dialect       csv.Escaped `json:"dialect"`
+	NullString    string      `json:"null_string"`
+	NullNonString string      `json:"null_non_string"`
+	HiveDelims    *string     `json:"hive_delims,omitempty"` // what replaces them in strings
+	Hive          bool        `json:"hive,omitempty"`
+	Exponents     bool        `json:"exponents,omitempty"` // for tiny decimals
+	Zone          string      `json:"zone"`
+	ZeroDates     string      `json:"zero_dates,omitempty"`
+	AllowLoss     bool        `json:"allow_loss,omitempty"`
+}
+
+// tally is what came of one or more parts.
+type tally struct {
+	Rows   int64            `json:"rows"`
+	Losses map[string]int64 `json:"losses,omitempty"` // by column and cause
+	Nulls  map[int]bool     `json:"nulls,omitempty"`  // for Hive: the columns that held NULL
+
+	lost loss // that stopped the part
+}
+
+func newTally() *tally { return &tally{Losses: map[string]int64{}, Nulls: map[int]bool{}} }
+
+func (t *tally) add(other *tally) {
+	t.Rows += other.Rows
+	maps.Copy(t.Nulls, other.Nulls)
+	for cause, n := range other.Losses {
+		t.Losses[cause] += n
+	}
+}
+
+const (
+	lossLikeNull   loss = "is also the text for NULL; pass another --null-string"
+	lossTerminator loss = "holds a field or line terminator; pass --escaped-by, --optionally-enclosed-by, --hive-drop-import-delims or --as-parquetfile"
+	lossEncloser   loss = "holds the enclosing character; pass an --escaped-by that differs from it"
+)
+
+// run writes the part's file.
+func (p *part) run(ctx context.Context, conn source.Conn) (*tally, error) {
+	t := newTally()
+	file, err := p.create(ctx, p.Address, func(column int, why csv.Ambiguity) bool {
+		if why == csv.LikeNull && p.Columns[column].Java != javaString {
+			return true
+		}
+		return p.allow(t, column, [...]loss{csv.LikeNull: lossLikeNull, csv.BareTerminator: lossTerminator, csv.BareEncloser: lossEncloser}[why])
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer file.Abort()
+	if err := p.scan(ctx, conn, t, file.Write); err != nil {
+		return nil, err
+	}
+	return t, file.Commit()
+}
+
+// allow counts a loss, if the user has accepted it.
+func (o *output) allow(t *tally, column int, lost loss) bool {
+	if !o.AllowLoss && (lost != lossLikeNull || o.NullString != "") {
+		t.lost = lost
+		return false
+	}
+	cause, _, _ := strings.Cut(string(lost), ";")
+	t.Losses["column "+o.Columns[column].Name+", each of which "+cause]++
+	return true
+}
+
+// scan hands use the part's rows, with Sqoop's values.
+func (p *part) scan(ctx context.Context, conn source.Conn, t *tally, use func(*row.Batch) error) error {
+	zone, err := time.LoadLocation(p.Zone)
+	if err != nil {
+		return err
+	}
+	c := &converter{scratch: make([]byte, 0, 4096), allow: func(column int, lost loss) bool { return p.allow(t, column, lost) }}
+	for i, column := range p.Columns {
+		if s := p.step(column, zone); s != nil {
+			c.steps = append(append(c.steps, make([]step, i-len(c.steps))...), s)
+		}
+	}
+	if err := source.Exec(ctx, conn, p.Setup...); err != nil {
+		return err
+	}
+	var batch, unseen row.Batch
+	values := make([][]byte, len(p.Columns))
+	for _, read := range p.Reads {
+		skip := maps.Clone(read.Skip)
+		rows, err := conn.Query(ctx, read.SQL, p.refs(conn))
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", p.Table, err)
+		}
+		err = row.Drain(rows, &batch, func(b *row.Batch) error {
+			if len(skip) > 0 {
+				unseen.Reset()
+				for i := range b.Len() {
+					if hash := identify(b.Row(i), read.Identity); skip[hash] > 0 {
+						skip[hash]--
+					} else {
+						unseen.Add(b.Row(i))
+					}
+				}
+				b = &unseen
+			}
+			b, bad, column := c.convert(b)
+			if bad != nil {
+				return &codec.ValueError{Row: bad, Column: column}
+			}
+			for i := 0; p.Hive && i < b.Len(); i++ {
+				b.Row(i).Split(values)
+				for column, value := range values {
+					if value == nil {
+						t.Nulls[column] = true
+					}
+				}
+			}
+			t.Rows += int64(b.Len())
+			return use(b)
+		})
+		if err != nil {
+			return p.explain(err, t.lost)
+		}
+	}
+	return nil
+}
+
+// refs returns the imported columns as a statement names them.
+func (o *output) refs(d source.Dialect) []source.Ref {
+	refs, table := make([]source.Ref, len(o.Columns)), &schema.Table{Name: o.Table}
+	for i := range o.Columns {
+		refs[i] = source.Ref{Column: &o.Columns[i].Column, Table: table, SQL: d.Quote(o.Columns[i].Name)}
+	}
+	return refs
+}
+
+// explain names the row, the column and the way out for a value that cannot be written.
+func (o *output) explain(err error, lost loss) error {
+	bad, ok := errors.AsType[*codec.ValueError](err)
+	if !ok {
+		return fmt.Errorf("importing %s: %w", o.Table, err)
+	}
+	values, name, optIn := bad.Row.Values(), o.Columns[bad.Column].Name, ". --allow-loss goes on regardless"
+	if lost == "" {
+		optIn = ""
+	}
+	advice := strings.ReplaceAll(string(cmp.Or(lost, "does not fit its type in the file; "+asString)), "COLUMN", name)
+	return fmt.Errorf("in %s where %s = %.60q, the value %.60q of column %s %s%s", o.Table, o.Columns[0].Name, values[0], values[bad.Column], name, advice, optIn)
+}
+
+// identify hashes some columns of a row, or all if none is given.
+func identify(r row.Row, columns []int) uint64 {
+	if len(columns) == 0 {
+		return xxh3.Hash(r)
+	}
+	var chosen row.Row
+	values := r.Values()
+	for _, i := range columns {
+		chosen = row.Append(chosen, values[i])
+	}
+	return xxh3.Hash(chosen)
+}

@@ -1,0 +1,144 @@
+package sqoop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rowfold/rowfold/internal/source"
+	"github.com/rowfold/rowfold/schema"
+)
+
+// relation is the rows that an import reads: those of a table, a view or a query.
+type relation struct {
+	*schema.Table
+	stored bool           // it is a table
+	held   *schema.Schema // the tables that a snapshot must hold
+	alone  string         // why only one session can read it, if so
+	from   string         // what follows FROM
+	where  []string
+}
+
+func (c *call) relation(ctx context.Context, db *database) (*relation, error) {
+	name, query := c.Flags["table"], c.Flags["query"]
+	r := &relation{Table: &schema.Table{Name: name, Relation: name}, held: &schema.Schema{}}
+	if where := c.Flags["where"]; where != "" {
+		r.where = []string{"(" + where + "\n)"}
+	}
+	if query != "" {
+		// Ranges are applied outside the query, where no OR or LIMIT in it can reach them.
+		query = strings.TrimRight(strings.ReplaceAll(query, "$CONDITIONS", "(1 = 1)"), "; \t\r\n")
+		lower := strings.ToLower(query)
+		if orders := regexp.MustCompile(`\border\s+by\b`).FindAllStringIndex(lower, -1); db.engine == schema.MySQL && orders != nil &&
+			!regexp.MustCompile(`\b(limit|fetch)\b`).MatchString(lower[orders[len(orders)-1][1]:]) {
+			query += "\nLIMIT 18446744073709551615" // without one, the server drops the order of a derived table
+		}
+		r.Name, r.from = "the query", "("+query+"\n) t1"
+		return r, r.describe(ctx, db, query)
+	}
+	sql := "SELECT '', table_type <> 'VIEW' FROM information_schema.tables WHERE table_schema = database() AND table_name = " +
+		db.conn.Literal(&schema.Column{}, []byte(name))
+	if r.from = db.conn.Quote(name); db.engine == schema.Postgres {
+		if db.namespace != "" && c.Extra != nil {
+			r.from = db.conn.Quote(db.namespace) + "." + r.from
+		}
+		sql = "SELECT nspname, (relkind IN ('r', 'p') AND NOT relispartition)::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace " +
+			"WHERE c.oid = to_regclass(" + source.Quote("'", r.from) + ")"
+	}
+	found, err := source.Fetch(ctx, db.conn, sql)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("there is no table or view %q; 'sqoop list-tables' lists them, and letter case counts", name)
+	case found[0][1] != "1":
+		return r, r.describe(ctx, db, name)
+	}
+	if r.held, err = db.Catalogue(ctx, []string{catalogued(found[0][0], name)}); err != nil {
+		return nil, err
+	}
+	if len(r.held.Tables) == 0 {
+		return nil, fmt.Errorf("table %s has no columns", name)
+	}
+	r.Table, r.stored = r.held.Tables[0], true
+	return r, nil
+}
+
+// catalogued forms the Name of a schema.Table.
+func catalogued(namespace, name string) string {
+	if namespace != "" && strings.Contains(name, ".") {
+		name = source.Quote(`"`, name)
+	}
+	if namespace == "" || namespace == "public" {
+		return name
+	}
+	return namespace + "." + name
+}
+
+// describe learns the columns of a view or a query, and from its text the tables that it reads.
+func (r *relation) describe(ctx context.Context, db *database, text string) error {
+	headings, err := db.conn.Describe(ctx, "SELECT * FROM "+r.from)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", r.Name, err)
+	}
+	for _, h := range headings {
+		if r.Index(h.Name) >= 0 {
+			return fmt.Errorf("%s has two columns named %s; rename one with AS", r.Name, h.Name)
+		}
+		r.Columns = append(r.Columns, h.Column)
+	}
+	if len(headings) == 0 {
+		return errors.New(r.Name + " has no columns")
+	}
+	if db.engine == schema.Postgres {
+		return nil
+	}
+	// MySQL's sessions see one state only of the tables that were locked as they began.
+	var tables []string
+	for i, sql := range []string{
+		"SELECT table_name FROM information_schema.tables WHERE table_schema = database() AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')",
+		"SELECT table_name FROM information_schema.views WHERE table_schema = database()",
+		"SELECT routine_name FROM information_schema.routines WHERE routine_schema = database()",
+		"SELECT schema_name FROM information_schema.schemata WHERE schema_name <> database()",
+	} {
+		names, err := db.names(ctx, sql)
+		if err != nil {
+			return err
+		}
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return !strings.Contains(strings.ToLower(text), strings.ToLower(name)) ||
+				!regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
+		})
+		if i == 0 {
+			tables = names
+		} else if len(names) > 0 {
+			r.alone = "the tables behind " + names[0] + " are not known, and several connections need a brief lock on them to see the same state"
+		}
+	}
+	if len(tables) > 0 {
+		r.held, err = db.Catalogue(ctx, tables)
+	}
+	return err
+}
+
+// column finds the column that a flag names, perhaps with quotes and a table's name before it.
+func (r *relation) column(flag, typed string) (*schema.Column, error) {
+	i, err := schema.Match("column", typed, r.ColumnNames())
+	if err != nil {
+		bare := strings.Trim(typed[strings.LastIndexByte(typed, '.')+1:], "`\"")
+		if i, err = schema.Match("column", bare, r.ColumnNames()); err != nil {
+			return nil, fmt.Errorf("--%s: in %s %w", flag, r.Name, err)
+		}
+	}
+	return &r.Columns[i], nil
+}
+
+// sql returns a statement on the rows that also meet some conditions, of which any may be empty.
+func (r *relation) sql(list string, conditions ...string) string {
+	conditions = slices.DeleteFunc(slices.Concat(r.where, conditions), func(c string) bool { return c == "" })
+	return "SELECT " + list + " FROM " + r.from + " WHERE " + cmp.Or(strings.Join(conditions, " AND "), "true")
+}
