@@ -57,13 +57,13 @@ def dedup(b: Bench, n: int) -> None:
 def bloom(b: Bench, n: int) -> None:
     hashes, bits, probes = 8, 16 * n, 10_000_000
     build = f"./keygen mail {n} 0 | {KEYS} build --bloom --bits {bits} --hashes {hashes} -o mail.keys"
-    built = b.measure("keygen | keys build --bloom", build, runs=1)
+    built = b.measure("keys build --bloom", build, runs=1)
     members = b.measure(
-        "keygen | keys filter, members", f"./keygen mail {n} 0 | {KEYS} filter mail.keys | wc -l", runs=1
+        "keys filter, members", f"./keygen mail {n} 0 | {KEYS} filter mail.keys | wc -l", runs=1
     )
     agree("the members denied", {"rowfold": int(members.stdout), "expected": 0})
     probe = f"./keygen mail {probes} {n} | {KEYS} filter mail.keys --keep | wc -l"
-    others = b.measure(f"keygen | keys filter, {probes:,} others", probe, runs=1)
+    others = b.measure(f"keys filter, {probes:,} others", probe, runs=1)
     rate, formula = int(others.stdout) / probes, (1 - math.exp(-hashes * n / bits)) ** hashes
     targets = [
         at_most("size of the file", round((b.scratch / "mail.keys").stat().st_size / 1e6, 3), 2 * n / 1e6, " MB"),
@@ -76,13 +76,13 @@ def pipe(b: Bench, n: int) -> None:
     """The times include making the keys. A process may take 128 MiB beside its bitmaps."""
     repeats = min(n, 1000)
     keys = f"(./keygen distinct {n} 0; ./keygen distinct {repeats} 0) | {KEYS}"
-    ordered = b.measure("keygen | keys sort --unique", f"{keys} sort --unique | ./keygen ascending", runs=1)
-    dups = b.measure("keygen | keys sort --dups", f"{keys} sort --dups | ./keygen ascending", runs=1)
-    built = b.measure("keygen | keys build", f"{keys} build -o all.keys --json", runs=1)
+    ordered = b.measure("keys sort --unique", f"{keys} sort --unique | ./keygen ascending", runs=1)
+    dups = b.measure("keys sort --dups", f"{keys} sort --dups | ./keygen ascending", runs=1)
+    built = b.measure("keys build", f"{keys} build -o all.keys --json", runs=1)
     members, others = min(n, 1_000_000), min((1 << 32) - n, 1_000_000)
     probes = f"./keygen distinct {members + others} {n - members}"
     tested = b.measure(
-        f"keygen | keys filter, {members + others:,} keys", f"{probes} | {KEYS} filter all.keys | wc -l", runs=1
+        f"keys filter, {members + others:,} keys", f"{probes} | {KEYS} filter all.keys | wc -l", runs=1
     )
     agree("the distinct keys", {"sorted": int(ordered.stdout), "built": built.json()["keys"], "expected": n})
     agree("the repeated keys", {"found": int(dups.stdout), "expected": repeats})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,7 @@ func keyFilesFlags(cmd *cobra.Command, bounded bool) func(args []string) rowfold
 		if files.Stdin, files.Stdout = cmd.InOrStdin(), cmd.OutOrStdout(); len(args) > 0 {
 			files.Input = args[0]
 		}
+		debug.SetGCPercent(10) // the sets hold no pointers, so collecting is cheap, and garbage of their size is not
 		if bounded {
 			holdMemory(files.Memory)
 		}

@@ -19,7 +19,7 @@ func Dedup(ctx context.Context, in Input, w io.Writer, memory int64) error {
 	byLine := shuffle.New(shuffle.Options{Context: ctx, Memory: memory / 8})
 	defer byLine.Close()
 	late := byLine.Writer()
-	err := dedupInMemory(ctx, in, w, newLineTable(memory*3/4), late)
+	err := dedupInMemory(ctx, in, w, newLineTable(memory*5/8), late)
 	if err = cmp.Or(err, late.Close()); err != nil {
 		return err
 	}
@@ -34,6 +34,7 @@ func Dedup(ctx context.Context, in Input, w io.Writer, memory int64) error {
 }
 
 // dedupInMemory prints new lines until the table is full, and from then on gives them to late with their numbers.
+// There a line's hash goes before it, because lines such as addresses begin alike and so are slow to sort.
 func dedupInMemory(ctx context.Context, in Input, w io.Writer, table *lineTable, late *shuffle.Writer) error {
 	seed := rand.Uint64() // or whoever supplies the lines could make them collide
 	hash := func(b *block) {
@@ -47,6 +48,7 @@ func dedupInMemory(ctx context.Context, in Input, w io.Writer, table *lineTable,
 		full   bool
 		count  uint64
 		number [8]byte
+		record []byte
 	)
 	return in.scan(ctx, hash, func(b *block) error {
 		if full = full || !table.reserve(len(b.keys), len(b.text)); !full {
@@ -57,7 +59,8 @@ func dedupInMemory(ctx context.Context, in Input, w io.Writer, table *lineTable,
 			if _, found := table.find(key, b.hashes[i]); !found {
 				count++
 				binary.BigEndian.PutUint64(number[:], count)
-				if err := late.Add(key, number[:]); err != nil {
+				record = append(binary.BigEndian.AppendUint64(record[:0], b.hashes[i]), key...)
+				if err := late.Add(record, number[:]); err != nil {
 					return err
 				}
 			}
@@ -66,11 +69,11 @@ func dedupInMemory(ctx context.Context, in Input, w io.Writer, table *lineTable,
 	}, writeTo(w))
 }
 
-// keepFirsts reads numbered lines grouped by line, and writes each line under its least number.
+// keepFirsts reads the records of late, and writes each line under its least number.
 func keepFirsts(it *shuffle.Iterator, firsts *shuffle.Writer) error {
 	var line, least []byte
 	for more := it.Next(); more; {
-		line, least = append(line[:0], it.Key()...), append(least[:0], it.Value()...)
+		line, least = append(line[:0], it.Key()[8:]...), append(least[:0], it.Value()...)
 		for more = it.Next(); more && !it.NewGroup(); more = it.Next() {
 			if string(it.Value()) < string(least) {
 				copy(least, it.Value())
