@@ -58,9 +58,7 @@ def bloom(b: Bench, n: int) -> None:
     hashes, bits, probes = 8, 16 * n, 10_000_000
     build = f"./keygen mail {n} 0 | {KEYS} build --bloom --bits {bits} --hashes {hashes} -o mail.keys"
     built = b.measure("keys build --bloom", build, runs=1)
-    members = b.measure(
-        "keys filter, members", f"./keygen mail {n} 0 | {KEYS} filter mail.keys | wc -l", runs=1
-    )
+    members = b.measure("keys filter, members", f"./keygen mail {n} 0 | {KEYS} filter mail.keys | wc -l", runs=1)
     agree("the members denied", {"rowfold": int(members.stdout), "expected": 0})
     probe = f"./keygen mail {probes} {n} | {KEYS} filter mail.keys --keep | wc -l"
     others = b.measure(f"keys filter, {probes:,} others", probe, runs=1)
@@ -81,9 +79,7 @@ def pipe(b: Bench, n: int) -> None:
     built = b.measure("keys build", f"{keys} build -o all.keys --json", runs=1)
     members, others = min(n, 1_000_000), min((1 << 32) - n, 1_000_000)
     probes = f"./keygen distinct {members + others} {n - members}"
-    tested = b.measure(
-        f"keys filter, {members + others:,} keys", f"{probes} | {KEYS} filter all.keys | wc -l", runs=1
-    )
+    tested = b.measure(f"keys filter, {members + others:,} keys", f"{probes} | {KEYS} filter all.keys | wc -l", runs=1)
     agree("the distinct keys", {"sorted": int(ordered.stdout), "built": built.json()["keys"], "expected": n})
     agree("the repeated keys", {"found": int(dups.stdout), "expected": repeats})
     agree("the keys that are no members", {"found": int(tested.stdout), "expected": others})
