@@ -18,7 +18,7 @@ func TestExport(t *testing.T) {
 		db.Exec(`CREATE TABLE t (id int PRIMARY KEY, s varchar(20), d date); CREATE TABLE stage (id int, s varchar(20), d date)`)
 		for _, c := range []struct{ name, text, flags, rows, says string }{
 			{"nulls", "2,null,\n3,,2020-1-2", "", before + " 2|-|- 3||2020-01-02", "Exported 2 records"},
-			{"as saved", "\ufeffID,s,d\r\n2,é,null\r\n\r\n", "--validate", before + " 2|é|-", "header"},
+			{"as saved", "\ufeffID,s,d\r\n2,é,null\r\n,,\r\n\r\n", "--validate", before + " 2|é|-", "header"},
 			{"enclosed", "2,\"a,\n\"\"b\",null\n", `--input-optionally-enclosed-by "`, before + " 2|a,\n\"b|-", ""},
 			{"escaped", `2;a\;'b;\N|3;\N;\N|`, `--input-fields-terminated-by ; --input-lines-terminated-by | --input-escaped-by \\ --input-null-string \\N --input-null-non-string \\N`, before + " 2|a;'b|- 3|-|-", ""},
 			{"columns", "x,2\n", "--columns S,id", before + " 2|x|-", ""},

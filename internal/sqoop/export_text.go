@@ -46,10 +46,14 @@ func (in *exportInput) readDelimited(ctx context.Context, name string, write fun
 	defer plain.Close()
 
 	records := csv.NewRecords(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), dialect)
+	// A record of bare delimiters is a spreadsheet's empty row, if it cannot be a row of the table.
+	skipsEmpty := len(in.columns) > 1 && nullOther != "" && slices.ContainsFunc(in.columns, func(c schema.Column) bool { return c.Kind != schema.Text && !c.Nullable })
 	var b row.Batch
 	for first := true; err == nil && records.Next(); {
 		switch fields := records.Fields(); {
 		case len(fields) == 1 && len(bytes.TrimSpace(fields[0].Raw)) == 0 && len(in.columns) > 1:
+			continue
+		case skipsEmpty && !slices.ContainsFunc(fields, func(f csv.Field) bool { return len(f.Raw) > 0 }):
 			continue
 		case first && len(fields) > 1 && slices.EqualFunc(fields, in.columns, func(f csv.Field, c schema.Column) bool {
 			return strings.EqualFold(strings.TrimSpace(string(f.Value)), c.Name)
