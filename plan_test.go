@@ -134,6 +134,8 @@ func TestExplainNamesEachRequest(t *testing.T) {
 		"SELECT * FROM school s, exam e WHERE s.id = e.school_id AND s.id IN (1, 2)":            "get school {?1:10}",
 		"SELECT y.name FROM exam e JOIN exam_type y ON y.id = type_id WHERE school_id = 1":      "get school {?1:10}",
 		"SELECT y.url FROM exam e JOIN exam_type y ON y.id = type_id WHERE school_id = 1":       "get school {?1:10}; get exam_type {e.type_id:10}",
+		"SELECT * FROM school ORDER BY id LIMIT 5":                                              "range school *",
+		"SELECT s.* FROM school s JOIN exam e ON e.school_id = s.id WHERE e.total > 9 LIMIT 5":  "scan school",
 		"SELECT total FROM exam WHERE id = 3":                                                   "get exam_by_id {?1:10}; get school",
 		"SELECT id FROM school WHERE name = 'x'":                                                "range school_by_name {?1}#*",
 		"SELECT * FROM exam WHERE total = 3":                                                    "scan school",

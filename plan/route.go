@@ -17,7 +17,7 @@ const (
 
 const (
 	indexLineBytes = 2 * (cellOverhead + 10)
-	replyBytes     = 2 << 20 // the most that one request of a scan returns
+	replyBytes     = 1 << 20 // about what one request of a scan returns
 	// routeBudget is the number of partial routes after which the best whole one so far is taken.
 	routeBudget = 200
 )

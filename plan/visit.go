@@ -98,7 +98,7 @@ func (r *router) enter(i int, w *way) visit {
 			v.share *= rangeShare
 		}
 	}
-	if v.limited = len(r.route) == 0 && u.stopsEarly(&v); v.limited {
+	if v.limited = len(r.route) == 0 && u.stopsEarly(&v) && !r.filteredElsewhere(i); v.limited {
 		v.share = min(v.share, limitRows/u.rows)
 	}
 	v.rows = v.share * u.rows
@@ -155,6 +155,21 @@ func (u *use) stopsEarly(v *visit) bool {
 		}
 	}
 	return v.prefix > 0 || !v.way.index || len(u.Order) > 0 && !u.Column(rest[0]).Nullable
+}
+
+// filteredElsewhere reports whether a condition on another use may drop rows of this one, so that nobody can
+// tell how many it takes to reach a LIMIT.
+func (q *query) filteredElsewhere(i int) bool {
+	for n := range q.uses {
+		u := &q.uses[n]
+		own := func(b workload.Binding) bool {
+			return !slices.ContainsFunc(q.uses[i].bound, func(o workload.Binding) bool { return o.Param == b.Param })
+		}
+		if n != i && (len(u.Range) > 0 || slices.ContainsFunc(u.Equal, own)) {
+			return true
+		}
+	}
+	return false
 }
 
 // coveredBy reports whether an index's row keys spell out all that the use needs.
