@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -50,7 +51,7 @@ type crasher struct {
 }
 
 func (c *crasher) line(source int) string {
-	flags := " --range-size 8kB"
+	flags := " --range-size 8kB --max-rate 30000" // so that many kills fall between ranges
 	if c.verb == "sync" {
 		flags = ""
 	}
@@ -137,5 +138,42 @@ func TestKilledRunsAreRepeated(t *testing.T) {
 				t.Logf("a whole run takes %v; %d repeats kept ranges", whole, resumed)
 			})
 		}
+	}
+}
+
+// A line moves from a range that the killed run has finished to one that it has not.
+func TestKilledRunIsResumed(t *testing.T) {
+	t.Parallel()
+	for _, where := range []string{"embedded", "bulk", "puts"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			s, db, target := newShell(t), testenv.Postgres(t), "cart.rowfold"
+			db.Exec(`
+				CREATE TABLE cart (id int PRIMARY KEY, note text);
+				CREATE TABLE line (cart int REFERENCES cart, id int, PRIMARY KEY (cart, id));
+				INSERT INTO cart SELECT g, repeat('z', 500) FROM generate_series(1, 4000) g;
+				INSERT INTO line SELECT id, id FROM cart; ANALYZE`)
+			flags := "-m 1 --range-size 200kB"
+			if where != "embedded" {
+				target, flags = testenv.HBase(t).URL, flags+" --load "+where
+			}
+			victim := make(chan *os.Process, 1)
+			proxy := db.Proxy(t, 1_700_000, func() bool {
+				time.Sleep(time.Second) // checkpoints are written in the background
+				return (<-victim).Kill() == nil
+			})
+			line := fmt.Sprintf("exec rowfold migrate '%s' '%s' %s", proxy.URL, target, flags)
+			cmd, _, stderr := s.command(line)
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			victim <- cmd.Process
+			if err := cmd.Wait(); cmd.ProcessState.Exited() {
+				t.Fatalf("it was not killed, but ended with %v: %s", err, stderr)
+			}
+			db.Exec(`UPDATE line SET cart = 4000 WHERE id = 1`)
+			s.run(0, line, "8,000 rows", "from an interrupted try")
+			s.run(0, fmt.Sprintf("rowfold verify '%s' '%s'", db.URL, target))
+		})
 	}
 }
