@@ -84,12 +84,19 @@ func (r *Resources) settle() error {
 	return nil
 }
 
+// jobMemory is the memory of which a job's sorts take their shares. The smaller it is, the more of it
+// goes to the program itself.
+func (r Resources) jobMemory() int64 {
+	const program = 56_000_000
+	return max(min(r.Memory, (r.Memory-program)*8/7), r.Memory/4)
+}
+
 // fitRows lowers the number of workers where rows are so large that their copies would outgrow the memory.
 func (r *Resources) fitRows(s *schema.Schema) {
-	const copies, large = 8, 1 << 20 // a worker holds a row some times over, and a sort takes half
+	const copies, large = 16, 256 << 10 // a worker holds a row some times over, and a sort takes half
 	for _, t := range s.Tables {
 		if size := t.Bytes / max(t.Rows, 1); size >= large && t.Rows > 1 {
-			r.atMost(max(r.Memory/size/copies, 1))
+			r.atMost(max(r.jobMemory()/size/copies, 1))
 		}
 	}
 }

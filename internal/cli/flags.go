@@ -80,8 +80,9 @@ const leastMemory = 64_000_000
 
 // holdMemory makes the garbage collector keep the process within --memory, where that is more than any run needs.
 func holdMemory(memory int64) {
+	const code = 36_000_000 // the pages of the program, which the collector does not count, and its slack
 	memory = max(memory, leastMemory)
-	debug.SetMemoryLimit(memory - memory/8)
+	debug.SetMemoryLimit(memory - max(memory/8, code))
 }
 
 // choiceValue is a flag that takes one of a few words.
