@@ -75,7 +75,10 @@ func planCommand() *cobra.Command {
 	}
 	flags, asJSON := addPlanFlags(cmd, &o), jsonFlag(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the plan to `FILE`")
+	memory := rowfold.DefaultMemory
+	memoryFlag(cmd, &memory)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		holdMemory(memory)
 		return flags.run(args[0], func() error {
 			p, err := rowfold.Plan(cmd.Context(), o)
 			if err != nil {
