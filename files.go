@@ -51,6 +51,7 @@ func (m *migration) intoFiles(ctx context.Context, db *database) (_ *Summary, er
 
 func (m *migration) extractFiles(ctx context.Context, db *database, stage *files.Stage) (*fold.Layout, error) {
 	created := time.Now().UTC()
+	m.fitRows(db.schema)
 	snapshot, err := db.snapshot(ctx, m.Resources)
 	if err != nil {
 		return nil, err
@@ -70,6 +71,7 @@ func (m *migration) extractFiles(ctx context.Context, db *database, stage *files
 	if err != nil {
 		return nil, err
 	}
+	m.summary.Notes = append(snapshot.Notes(), p.Forecast.Notes...)
 	manifest := stage.Manifest()
 	manifest.Created, manifest.Tables, manifest.Rows, m.summary.Bytes = created, w.Tables(), read.Rows, read.Bytes
 	return w.Layout, nil

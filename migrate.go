@@ -125,7 +125,6 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	if err != nil {
 		return nil, nil, err
 	}
-	m.summary.Notes = append(m.summary.Notes, p.Forecast.Notes...)
 	text, err := json.Marshal(p)
 	if err != nil {
 		return nil, nil, err
@@ -149,7 +148,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	if err != nil {
 		return nil, nil, err
 	}
-	m.summary.Bytes, m.summary.Notes = read.Bytes, snapshot.Notes()
+	m.summary.Bytes, m.summary.Notes = read.Bytes, append(snapshot.Notes(), p.Forecast.Notes...)
 	return &store.Manifest{
 		Created: created, Schema: s, Plan: text, Codec: string(codec), Tables: files.Tables(), Rows: read.Rows,
 		Correlation: placement.Correlate(m.Workload, s, p),
@@ -158,7 +157,6 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 
 // planned returns the plan for a snapshot, with the subset in it.
 func (m *migration) planned(ctx context.Context, db *database, snapshot source.Snapshot) (*plan.Plan, error) {
-	m.summary.Notes = snapshot.Notes()
 	p, err := m.plan(ctx, db.schema, snapshot.Sessions()[0])
 	if err == nil && m.Subset != nil {
 		p.Subset = slices.Clone(m.Subset)

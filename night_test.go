@@ -108,6 +108,10 @@ func TestBrokenStreamIsNeverComplete(t *testing.T) {
 		t.Errorf("the target was left: %v", err)
 	}
 
+	inFiles := migrate(t, cut(), func(o *rowfold.MigrateOptions) { o.Target, o.RangeBytes = "jsonl:"+o.Target+".files", 50_000 })
+	wantNote(t, inFiles.summary.Notes, "was lost")
+	sameLines(t, inFiles.differences(db.URL), nil)
+
 	m := migrate(t, db.URL)
 	db.Exec("UPDATE account SET pad = 'y' WHERE id = 1")
 	listed := 0

@@ -47,9 +47,10 @@ def dry_run(b: Bench, db: Database) -> None:
     call(migration(db, store, "--no-verify", tables=ORDERS))
     line = shlex.join([str(ROWFOLD), "sync", db.url, str(store), "--dry-run", "-m", "2", "--json"])
     with changed_orders(db) as changed:
-        peer = drain(b, db, ORDERS)
+        peer = drain(b, db, *ORDERS)
         ours = b.measure("rowfold sync --dry-run", f"{line} || [ $? = 1 ]")
     agree("changed orders", {"database": changed, "rowfold": ours.json()["changed"]})
+    agree("rows", {"the drain": int(peer.stdout), "rowfold": ours.json()["rows"]})
     report(
         f"{changed:,} changed orders in {ENGINES[db.engine]}",
         [ours, peer],
