@@ -1,6 +1,7 @@
 version: "2"
 
 run:
+  build-tags: [differential]
   allow-parallel-runners: true
 
 formatters:

@@ -97,6 +97,10 @@ func TestDifferential(t *testing.T) {
 				stdout, logged, ok := runLine(t, fill(line))
 				ours, log = append(append(ours, fmt.Sprint("succeeded: ", ok)), strings.Split(stdout, "\n")...), log+logged
 			}
+			if strings.HasPrefix(c.lines[0], "list-") { // Sqoop lists in no order
+				slices.Sort(theirs)
+				slices.Sort(ours)
+			}
 			theirs, ours = append(theirs, contents(t, filepath.Join(root, "sqoop", fmt.Sprint(i)))...), append(ours, contents(t, dir)...)
 			if strings.Contains(c.lines[0], "--hbase-table") {
 				theirs = append(theirs, cells(t, cluster, rpc.Table{Namespace: "default", Name: own("sqoop", i)})...)
@@ -108,7 +112,7 @@ func TestDifferential(t *testing.T) {
 			}
 			_, theirLog, _ := strings.Cut(string(sqoopLog), "running "+stepDir(i, 0)+"\n")
 			theirLog, _, _ = strings.Cut(theirLog, "running "+stepDir(i+1, 0))
-			theirLog = regexp.MustCompile(`(?m)^(\t|Note: |WARN - Setting your password).*\n`).ReplaceAllString(theirLog, "")
+			theirLog = regexp.MustCompile(`(?m)^(\t|Note: |WARN ).*\n`).ReplaceAllString(theirLog, "")
 			switch same := slices.Equal(theirs, ours); {
 			case c.differs != "" && (same || !strings.Contains(strings.Join(ours, "\n")+log, c.ours)):
 				t.Errorf("rowfold should differ, with %q; it gives %.900q\n%s", c.ours, strings.Join(ours, "\n"), log)

@@ -49,6 +49,8 @@ func (c *call) javaColumn(of schema.Column, engine schema.Engine) column {
 		return as(javaBoolean, -7)
 	case name == "year" && c.has("driver") && !c.has("connection-manager") && c.parameter("yearIsDateType") != "false", kind == schema.Date:
 		return as(javaDate, 91)
+	case name == "year":
+		return as(javaInteger, 91)
 	case kind == schema.Int && of.Bits == 8:
 		return as(javaInteger, jdbcTinyInt)
 	case kind == schema.Int && of.Bits == 16:

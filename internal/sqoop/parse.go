@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -168,6 +169,9 @@ func parseOptions(text string) (args []string, err error) {
 	for n, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
+		}
+		if !utf8.ValidString(line) {
+			return nil, fmt.Errorf("line %d: it is not UTF-8; save the file in that encoding", n+1)
 		}
 		if start, goesOn := strings.CutSuffix(line, `\`); goesOn {
 			if begun += start; begun != "" && isQuote(begun[0]) {

@@ -1,0 +1,42 @@
+//go:build differential
+
+package sqoop_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rowfold/rowfold/internal/testenv"
+)
+
+func TestHive(t *testing.T) {
+	dir, db := t.TempDir(), testenv.Postgres(t)
+	programs, err := filepath.Abs("testdata")
+	must(t, err)
+	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
+	t.Setenv("HIVE_HOME", "")
+	t.Setenv("HIVE_TEST_DIR", dir)
+	db.Exec(`CREATE TABLE sale (id int PRIMARY KEY, note text, price numeric(20,2), day date);
+		INSERT INTO sale VALUES (1, E'a,\nb', 123456789012345678.91, '2020-01-02'), (2, NULL, NULL, NULL)`)
+	load := "import " + account(t, db) + " --table sale --warehouse-dir " + dir + "/staging --hive-import -m 2 "
+	text := load + "--hive-drop-import-delims --hive-partition-key batch --hive-partition-value it's "
+	for _, line := range []string{text, load + "--as-parquetfile --hive-table columnar -D user.timezone=UTC"} {
+		if _, log, ok := runLine(t, line); !ok {
+			t.Fatal(log)
+		}
+	}
+	if _, log, ok := runLine(t, text+`--null-string \\N`); ok || !strings.Contains(log, "pass --null-string 'null'") {
+		t.Errorf("a table with another text for NULL is not refused: %s", log)
+	}
+	got, err := exec.CommandContext(t.Context(), "hive", "-e",
+		"SELECT *, note IS NULL, day IS NULL FROM sale ORDER BY id; SELECT id, length(note), price, day FROM columnar ORDER BY id").Output()
+	must(t, err)
+	const want = "1\ta,b\t123456789012345678.91\t2020-01-02\tit's\tfalse\tfalse\n2\tNULL\tNULL\tNULL\tit's\ttrue\ttrue\n" +
+		"1\t4\t123456789012345678.91\t1577923200000\n2\tNULL\tNULL\tNULL\n"
+	if string(got) != want {
+		t.Errorf("Hive reads %q", got)
+	}
+}
