@@ -157,7 +157,7 @@ func (u *use) stopsEarly(v *visit) bool {
 	return v.prefix > 0 || !v.way.index || len(u.Order) > 0 && !u.Column(rest[0]).Nullable
 }
 
-// filteredElsewhere reports whether a condition on another use may drop rows of this one, so that nobody can
+// filteredElsewhere reports whether another use has conditions of its own, or is not joined by a unique key, so that nobody can
 // tell how many it takes to reach a LIMIT.
 func (q *query) filteredElsewhere(i int) bool {
 	for n := range q.uses {
@@ -165,7 +165,8 @@ func (q *query) filteredElsewhere(i int) bool {
 		own := func(b workload.Binding) bool {
 			return !slices.ContainsFunc(q.uses[i].bound, func(o workload.Binding) bool { return o.Param == b.Param })
 		}
-		if n != i && (len(u.Range) > 0 || slices.ContainsFunc(u.Equal, own)) {
+		toOne := slices.ContainsFunc(u.edges, func(e edge) bool { return u.IsUnique(e.own) })
+		if n != i && (!toOne || len(u.Range) > 0 || slices.ContainsFunc(u.Equal, own)) {
 			return true
 		}
 	}
