@@ -48,7 +48,7 @@ def ours(tool: str, db: Database, *flags: str | Path) -> Command:
 
 def rows_in(output: Path, kind: str) -> int:
     """Counts the rows of a file, or of a folder's parts."""
-    files = f"{output}/part*" if output.is_dir() else str(output)
+    files = f"{output}/{'part*' if kind == 'csv' else '*.parquet'}" if output.is_dir() else str(output)
     if kind == "csv":
         return int(call(f"cat {files} | wc -l"))
     return int(call([*extract(), "count", f"SELECT count(*) FROM read_parquet('{files}')"]))
