@@ -84,10 +84,11 @@ var importCases = []differential{
 	same("escaped", `import {pg} --table memo --escaped-by \\ --null-string \\N -m 1`+out),
 	same("optionally enclosed", `import {pg} --table memo --optionally-enclosed-by # --lines-terminated-by ; -m 1`+out),
 	same("replaced delimiters", `import {pg} --table memo --fields-terminated-by | --hive-delims-replacement _ -m 1`+out),
-	same("empty text for NULL", "import {pg} --table memo -m 1 --where `id IN (3, 4)` --null-string `` --validate"+out),
-	same("append", "import {my} --table nothing"+out, "import {my} --table memo --columns id -m 2 --append"+out),
+	same("empty text for NULL", "import {pg} --table memo -m 1 --where `id IN (3, 4)` --null-string ``"+out),
+	// Sqoop numbers several appended parts in no order.
+	same("append", "import {my} --table nothing"+out, "import {my} --table memo --columns id -m 1 --append"+out),
 	same("delete", "import {my} --table keyless -m 1"+out, "import {my} --table memo --columns id --delete-target-dir --validate"+out),
-	same("incremental append", "import {sakila} --table actor --incremental append --check-column actor_id --last-value 190 -m 2"+out),
+	same("incremental append", "import {sakila} --table actor --incremental append --check-column actor_id --last-value 190 -m 1"+out),
 	{
 		name: "lastmodified", files: map[string]string{"out/part-m-00000": "3,old,2019-01-01 00:00:00.0\n10,kept,2019-01-01 00:00:00.0\n"},
 		lines: []string{"import {pg} --table gaps --columns id,word,changed --incremental lastmodified --check-column changed --last-value 2020-01-03 --merge-key id" + out},

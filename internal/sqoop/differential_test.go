@@ -70,6 +70,10 @@ func TestDifferential(t *testing.T) {
 		_, fill := prepare("sqoop", i)
 		for step, line := range c.lines {
 			args := words(fill(line))
+			// Hadoop's local runner may start a task before it has handed over the password.
+			if url, password := slices.Index(args, "--connect")+1, slices.Index(args, "--password")+1; url > 0 && password > 0 {
+				args[url] += "&password=" + args[password]
+			}
 			if strings.HasPrefix(args[0], "import") || args[0] == "export" {
 				args = slices.Insert(args, slices.Index(append(args, "--"), "--"), "--bindir", stepDir(i, step), "--outdir", stepDir(i, step)+"/java")
 			}
@@ -97,7 +101,7 @@ func TestDifferential(t *testing.T) {
 				stdout, logged, ok := runLine(t, fill(line))
 				ours, log = append(append(ours, fmt.Sprint("succeeded: ", ok)), strings.Split(stdout, "\n")...), log+logged
 			}
-			if strings.HasPrefix(c.lines[0], "list-") { // Sqoop lists in no order
+			if strings.HasPrefix(c.lines[0], "list-") || strings.HasPrefix(c.lines[0], "import-all") { // Sqoop takes tables in no order
 				slices.Sort(theirs)
 				slices.Sort(ours)
 			}

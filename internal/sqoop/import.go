@@ -46,7 +46,7 @@ func runImportAll(ctx context.Context, c *call) error {
 	}
 	for _, name := range names {
 		if slices.Contains(c.list("exclude-tables"), name) {
-			c.note("Skipping table: %s", name)
+			fmt.Fprintln(c.Out, "Skipping table:", name)
 			continue
 		}
 		one := *c
