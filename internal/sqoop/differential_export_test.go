@@ -30,15 +30,16 @@ func (c differential) but(reason, ours string) differential {
 
 // Sqoop cannot export large objects, nor PostgreSQL's enums.
 const (
-	mysqlExported    = "id, flag, tiny, utiny, small, uint, big, one, amount, f, d, c, v, latin, t, e, s, day, clock, moment, instant, y, bin, vbin"
+	mysqlExported    = "id, flag, tiny, utiny, small, uint, big, one, amount, f, d, c, v, latin, t, e, s, day, clock, instant, y, bin, vbin"
 	postgresExported = "id, flag, small, big, amount, free, f, d, c, v, t, day, clock, moment, instant, bin"
 )
 
 var exportCases = []differential{
 	roundTrip("MySQL's types", "{my}", "types", mysqlExported, "", ""),
 	roundTrip("MySQL's types in Avro", "{my}", "types", mysqlExported, "--as-avrodatafile", ""),
-	roundTrip("PostgreSQL's types", "{pg}", "types", postgresExported, "-z", ""),
+	roundTrip("PostgreSQL's types", "{pg}", "types", postgresExported, "", ""),
 	roundTrip("PostgreSQL's types in Parquet", "{pg}", "types", postgresExported, "--as-parquetfile", ""),
+	roundTrip("a fraction of a second", "{my}", "types", "id, moment", "", "").but("Sqoop's driver drops it for MariaDB", "03:04:05.12"),
 	roundTrip("escapes", "{pg}", "(SELECT * FROM memo WHERE id <> 5) m", "id, body", "--mysql-delimiters", "--mysql-delimiters"),
 	roundTrip("a line break", "{pg}", "memo", "id, body", "--mysql-delimiters", "--mysql-delimiters").
 		but("Sqoop cuts records at enclosed line breaks", "Exported 6 records"),
