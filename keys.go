@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"slices"
 
 	"github.com/rowfold/rowfold/internal/format"
 	"github.com/rowfold/rowfold/internal/fsys"
@@ -103,12 +105,12 @@ func BuildKeys(ctx context.Context, files KeyFiles, bloom *BloomOptions) (info k
 
 // ReadKeys reads a key set, or a Bloom filter of Hadoop's, from a local file or an hdfs:// address.
 func ReadKeys(ctx context.Context, address string) (keyset.Set, error) {
-	files, path, err := fsys.Open(ctx, address)
+	files, name, err := fsys.Open(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	defer files.Close()
-	file, err := files.Open(path)
+	file, err := files.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +159,9 @@ func DedupKeysBloom(ctx context.Context, files KeyFiles, bloom BloomOptions) (in
 		if err := keys.DedupBloom(ctx, in.Input, w, filter); err != nil {
 			return err
 		}
-		info = filter.Info()
+		if info = filter.Info(); bloom.Keys > 0 && info.Keys > 2*bloom.Keys+10 {
+			return fmt.Errorf("the filter was sized for %d keys and got about %d or more, so it has dropped many new lines; raise -n", bloom.Keys, info.Keys)
+		}
 		return nil
 	})
 	return info, err
@@ -165,6 +169,9 @@ func DedupKeysBloom(ctx context.Context, files KeyFiles, bloom BloomOptions) (in
 
 // run opens the files for a job, and keeps the output if the job succeeds.
 func (f KeyFiles) run(ctx context.Context, job func(*keyInput, io.Writer) error) error {
+	if slices.Contains([]string{".gz", ".zst", ".bz2", ".xz"}, path.Ext(f.Output)) {
+		return fmt.Errorf("%s would not be compressed, whatever its name; pipe the output through the compressor instead", f.Output)
+	}
 	in := &keyInput{Input: keys.Input{Name: "standard input", Reader: f.Stdin}}
 	defer in.close()
 	if f.Input != "" && f.Input != format.Stream {

@@ -2,6 +2,7 @@ package rowfold_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -62,7 +63,9 @@ func TestSubsetTakesDescendantsAndAllTheyReferTo(t *testing.T) {
 			m.mustSync(db.URL)
 			sameLines(t, m.differences(db.URL), nil)
 
-			_, err := rowfold.Migrate(t.Context(), options(t, db.URL, withSubset("customer", "land = 'Peru'")))
+			_, err := rowfold.Migrate(t.Context(), options(t, db.URL, withSubset("customer", "country = 'Mali'")))
+			expectError(t, err, "no row of customer")
+			_, err = rowfold.Migrate(t.Context(), options(t, db.URL, withSubset("customer", "land = 'Peru'")))
 			expectError(t, err, "the subset customer:land", "land")
 		})
 	}
@@ -79,6 +82,9 @@ func TestSubsetsOfRandomDatabasesLeaveNothingDangling(t *testing.T) {
 		}
 		for i, values := range chosen.rows {
 			picked[chosen][i] = values[len(values)-1] == nil
+		}
+		if !slices.Contains(slices.Collect(maps.Values(picked[chosen])), true) {
+			continue
 		}
 		// Parents come before their children in the model, so one pass each way is enough.
 		pairs := func(table *modelTable, visit func(child, parent int)) {
@@ -107,5 +113,17 @@ func TestSubsetsOfRandomDatabasesLeaveNothingDangling(t *testing.T) {
 			slices.Sort(want)
 			sameLines(t, sortedValues(target.records(target.Unfold(table.name))), want)
 		}
+	}
+}
+
+func TestASmallSubsetOfALargeHierarchyNeedsLittleMemory(t *testing.T) {
+	db := testenv.SQLite(t)
+	db.Exec(`
+		CREATE TABLE staff (id INTEGER PRIMARY KEY, boss INT REFERENCES staff);
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 4000) INSERT INTO staff SELECT i, 4001 - (4001 - i) / 2 FROM n;
+		UPDATE staff SET boss = NULL WHERE id = 4000`)
+	m := migrate(t, db.URL, withSubset("staff", "id = 3001"), func(o *rowfold.MigrateOptions) { o.Memory = 10_000 })
+	if m.summary.Rows != 1+3+9 { // itself, three below and nine above
+		t.Errorf("the subset is %s", m.firstColumn("staff"))
 	}
 }

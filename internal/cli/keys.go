@@ -95,7 +95,9 @@ func keysDedupCommand() *cobra.Command {
 			return rowfold.DedupKeys(cmd.Context(), files(args))
 		}
 		info, err := rowfold.DedupKeysBloom(cmd.Context(), files(args), *options)
-		bloom.warnIfOverfull(info)
+		if err == nil {
+			bloom.warnIfOverfull(info)
+		}
 		return err
 	}
 	return cmd

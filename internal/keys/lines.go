@@ -78,6 +78,9 @@ func (in Input) read(take func() *block, emit func(*block)) error {
 	if err == nil && head[0] >= 0xef { // only here can a byte order mark begin; the transformer is slow
 		text = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 	}
+	if start, _ := buffered.Peek(buffered.Buffered()); text == buffered && bytes.Contains(start, []byte("\n\x00")) {
+		return errors.New("it looks like UTF-16 without a byte order mark; convert it with: iconv -f UTF-16LE -t UTF-8")
+	}
 	var rest []byte
 	for err == nil {
 		b := take()
@@ -121,8 +124,8 @@ func (b *block) all() iter.Seq[[]byte] {
 			line := text[:end]
 			text = text[end+1:]
 			b.lines++
-			if end > 0 && line[end-1] == '\r' {
-				line = line[:end-1]
+			for len(line) > 0 && line[len(line)-1] == '\r' {
+				line = line[:len(line)-1]
 			}
 			if len(line) > 0 && !yield(line) {
 				return

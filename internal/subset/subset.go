@@ -59,6 +59,9 @@ func Restrict(ctx context.Context, snapshot source.Snapshot, s *schema.Schema, c
 		}
 		down = append(down, t.children...)
 	}
+	if x.keys == 0 {
+		return nil, fmt.Errorf("no row of %s meets %s, so the subset would be empty", chosen[0].Table, chosen[0].Where)
+	}
 	if err := settle(ctx, down, x.descend); err != nil {
 		return nil, err
 	}
@@ -112,17 +115,17 @@ func settle(ctx context.Context, queue []*table, step func(context.Context, *tab
 func (x *search) descend(ctx context.Context, t *table) ([]*table, error) {
 	before := len(t.picked)
 	edges := slices.DeleteFunc(slices.Clone(t.parents), func(e edge) bool { return e.parent != t && len(e.parent.picked) == 0 })
-	within := map[row.Hash][]row.Hash{} // from a row to those of its own table that refer to it
+	within := x.newLeads() // from a row to those of its own table that refer to it
 	err := x.scan(ctx, t, "", edges, func(id row.Hash, parents []row.Hash) error {
 		for i, e := range edges {
 			if e.parent.has(parents[i]) {
 				return x.pick(t, id)
 			}
 			if e.parent == t && parents[i] != none {
-				within[parents[i]] = append(within[parents[i]], id)
+				within.add(parents[i], id)
 			}
 		}
-		return x.check(len(within))
+		return nil
 	})
 	if err == nil {
 		err = x.follow(t, within)
@@ -130,7 +133,7 @@ func (x *search) descend(ctx context.Context, t *table) ([]*table, error) {
 	if err != nil || len(t.picked) == before {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(t.children), func(c *table) bool { return c == t }), nil
+	return slices.DeleteFunc(slices.Clone(t.children), func(c *table) bool { return c == t && within.room >= 0 }), nil
 }
 
 // ascend picks the rows that a table's picked rows refer to, and returns the tables that have gained some.
@@ -138,7 +141,7 @@ func (x *search) ascend(ctx context.Context, t *table) (grown []*table, err erro
 	if len(t.picked) == 0 || len(t.parents) == 0 {
 		return nil, nil
 	}
-	within := map[row.Hash][]row.Hash{} // from a row that is not picked to those of its own table that it refers to
+	within := x.newLeads() // from a row that is not picked to those of its own table that it refers to
 	own, sizes := len(t.picked), make([]int, len(t.parents))
 	for i, e := range t.parents {
 		sizes[i] = len(e.parent.picked)
@@ -153,10 +156,10 @@ func (x *search) ascend(ctx context.Context, t *table) (grown []*table, err erro
 					return err
 				}
 			case e.parent == t:
-				within[id] = append(within[id], parents[i])
+				within.add(id, parents[i])
 			}
 		}
-		return x.check(len(within))
+		return nil
 	})
 	if err == nil && len(t.picked) > own {
 		err = x.follow(t, within)
@@ -169,16 +172,33 @@ func (x *search) ascend(ctx context.Context, t *table) (grown []*table, err erro
 	return grown, err
 }
 
-// follow picks all that picked rows lead to within one table, so that a long chain costs no more scans than a short one.
-func (x *search) follow(t *table, leads map[row.Hash][]row.Hash) error {
+// leads holds the references within one table, as many as there is room for. With them, a long chain costs
+// no more scans than a short one; without, the table is scanned until nothing is added.
+type leads struct {
+	to   map[row.Hash][]row.Hash
+	room int64 // negative once some were left out
+}
+
+func (x *search) newLeads() *leads {
+	return &leads{to: map[row.Hash][]row.Hash{}, room: (x.memory/bytesPerKey - x.keys) / 4}
+}
+
+func (l *leads) add(from, to row.Hash) {
+	if l.room--; l.room >= 0 {
+		l.to[from] = append(l.to[from], to)
+	}
+}
+
+// follow picks all that picked rows lead to within one table.
+func (x *search) follow(t *table, within *leads) error {
 	var queue []row.Hash
-	for from := range leads {
+	for from := range within.to {
 		if t.has(from) {
 			queue = append(queue, from)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, id := range leads[queue[0]] {
+		for _, id := range within.to[queue[0]] {
 			if t.has(id) {
 				continue
 			}
@@ -200,13 +220,8 @@ func (x *search) pick(t *table, id row.Hash) error {
 	before := len(t.picked)
 	t.picked[id] = struct{}{}
 	x.keys += int64(len(t.picked) - before)
-	return x.check(0)
-}
-
-// check refuses to hold the picked keys and some more, if they do not fit.
-func (x *search) check(more int) error {
-	if keys := x.keys + 2*int64(more); keys*bytesPerKey > x.memory {
-		return fmt.Errorf("the subset needs more than %s keys in memory; narrow it, or raise --memory", humanize.Comma(keys-1))
+	if x.keys*bytesPerKey > x.memory {
+		return fmt.Errorf("the subset has more than %s rows, whose keys must fit in memory; narrow it, or raise --memory", humanize.Comma(x.keys-1))
 	}
 	return nil
 }
