@@ -138,7 +138,10 @@ def exports(b: Bench, db: Database) -> None:
         bulk = ["-c", "COPY lineitem FROM STDIN (DELIMITER '|')"]
     flags = ("--table", "lineitem", "--export-dir", f"file://{parts}", *BARS)
     own = measure("the server's bulk load", f"{target.client} {shlex.join(bulk)} < {shlex.quote(str(file))}")
-    mine, peer = measure("rowfold", ours("export", target, *flags)), measure("Sqoop", sqoop(b, "export", target, *flags))
+    mine, peer = (
+        measure("rowfold", ours("export", target, *flags)),
+        measure("Sqoop", sqoop(b, "export", target, *flags)),
+    )
     target.recreate()
     title = f"Export of a tenth of lineitem ({rows:,} rows) to {ENGINES[db.engine]}"
     report(title, [mine, peer, own], [either(mine, peer, 2, own)])
