@@ -32,6 +32,9 @@ func (c *call) connect(ctx context.Context) (_ *database, err error) {
 	if db.namespace, err = c.namespace(); err != nil {
 		return nil, err
 	}
+	if len(c.Extra) == 0 {
+		db.namespace = "" // the URL's is the search path
+	}
 	zone, err := c.zone()
 	if err != nil {
 		return nil, err

@@ -101,6 +101,7 @@ var importCases = []differential{
 	same("HBase with a composite key", "import {zk} -D sqoop.hbase.add.row.key=true {sakila} --table film_category --hbase-table {own} --column-family f --hbase-row-key film_id,category_id --hbase-create-table"),
 	same("eval", "eval {my} -e `SELECT id, tiny, big, amount, v, t, day, moment, 1 + 1 AS two FROM types`", "eval {chinook} --query `SELECT * FROM invoice ORDER BY 1 LIMIT 3`"),
 	same("eval that writes", "eval {pg} -e `CREATE TABLE second.{own} AS SELECT 1 AS n`", "eval {pg} -e `SELECT * FROM second.{own}`"),
+	same("eval that writes to MySQL", "eval {my} -e `CREATE TABLE {own} AS SELECT 'é' AS s`", "eval {my} -e `SELECT * FROM {own}`"),
 	same("list", "list-tables {chinook}", "list-tables {sakila}"),
 	same("refuses a table without a key", "import {my} --table keyless"+out),
 	same("refuses a query without $CONDITIONS", "import {my} --query `SELECT 1` -m 1"+out),

@@ -44,15 +44,18 @@ func runEval(ctx context.Context, c *call) error {
 		return err
 	}
 	defer db.close(ctx)
+	writable, readable := []string{"SET SESSION TRANSACTION READ WRITE"}, []string{"SET character_set_results = utf8mb4"}
+	if db.engine == schema.Postgres {
+		writable, readable = []string{"RESET default_transaction_read_only", "RESET lock_timeout", "RESET row_security"}, nil
+	}
+	if err := source.Exec(ctx, db.conn, writable...); err != nil {
+		return err
+	}
 	headings, err := db.conn.Describe(ctx, c.Flags["query"])
 	if err != nil {
 		return err
 	}
-	writable := []string{"SET SESSION TRANSACTION READ WRITE", "SET character_set_results = utf8mb4"}
-	if db.engine == schema.Postgres {
-		writable = []string{"RESET default_transaction_read_only", "RESET lock_timeout", "RESET row_security"}
-	}
-	if err := source.Exec(ctx, db.conn, writable...); err != nil {
+	if err := source.Exec(ctx, db.conn, readable...); err != nil {
 		return err
 	}
 	const widest = 20

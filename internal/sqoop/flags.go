@@ -19,6 +19,7 @@ const (
 	forMoves   = forImports | forExport
 	forSQL     = forMoves | forEval | forList | forHiveTable
 	forHive    = forImports | forHiveTable
+	forText    = forMoves | forHiveTable | forMerge
 	forAll     = forSQL | forJob | forMerge
 )
 
@@ -58,13 +59,13 @@ var flags = [...]flag{
 	{"password", "PASSWORD", forSQL, works, "Its password, which other users can see in the list of processes"},
 	{"password-file", "FILE", forSQL, works, "A file that holds the password; one final line break is dropped"},
 	{"P", "", forSQL, works, "Ask for the password"},
-	{"password-alias", "ALIAS", forSQL, refused, "Java keystores are not read: use --password-file or ROWFOLD_PASSWORD"},
+	{"password-alias", "ALIAS", forSQL, works, "Its entry in a JCEKS keystore at hadoop.security.credential.provider.path"},
 	{"driver", "CLASS", forSQL, works, "Accepted for the MySQL, MariaDB and PostgreSQL drivers; YEAR is then a date, as in Sqoop"},
 	{"connection-manager", "CLASS", forSQL, works, "Accepted for Sqoop's own MySQL, PostgreSQL and generic managers"},
 	{"connection-param-file", "FILE", forSQL, refused, "Put the parameters in the URL of --connect"},
 
 	{"table", "TABLE", forImport | forExport | forHiveTable, works, "The table or view"},
-	{"columns", "A,B", forImport | forExport, works, "These columns, in this order"},
+	{"columns", "A,B", forImport | forExport | forMerge, works, "These columns, in this order"},
 	{"num-mappers", "N", forMoves, works, "The number of parallel tasks, and of part files (4)"},
 	{"query", "SQL", forImport | forEval, works, "A statement; for import it holds $CONDITIONS"},
 	{"where", "SQL", forImport, works, "A condition on the table's rows"},
@@ -85,12 +86,12 @@ var flags = [...]flag{
 	{"compress", "", forImports, works, "Compress: gzip for text, deflate for Avro"},
 	{"compression-codec", "CODEC", forImports, works, "gzip, deflate, snappy, zstd or none, by short or class name"},
 
-	{"fields-terminated-by", "CHAR", forMoves | forHiveTable, works, "The field delimiter (,)"},
-	{"lines-terminated-by", "CHAR", forMoves | forHiveTable, works, `The record delimiter (\n)`},
-	{"enclosed-by", "CHAR", forMoves | forHiveTable, works, "Enclose every field"},
-	{"optionally-enclosed-by", "CHAR", forMoves | forHiveTable, works, "Enclose the fields that hold a delimiter"},
-	{"escaped-by", "CHAR", forMoves | forHiveTable, works, "The escape character"},
-	{"mysql-delimiters", "", forMoves | forHiveTable, works, `Comma, line feed, escape \ and optional '`},
+	{"fields-terminated-by", "CHAR", forText, works, "The field delimiter (,)"},
+	{"lines-terminated-by", "CHAR", forText, works, `The record delimiter (\n)`},
+	{"enclosed-by", "CHAR", forText, works, "Enclose every field"},
+	{"optionally-enclosed-by", "CHAR", forText, works, "Enclose the fields that hold a delimiter"},
+	{"escaped-by", "CHAR", forText, works, "The escape character"},
+	{"mysql-delimiters", "", forText, works, `Comma, line feed, escape \ and optional '`},
 	{"input-fields-terminated-by", "CHAR", forMoves, works, "The field delimiter of files that are read"},
 	{"input-lines-terminated-by", "CHAR", forMoves, works, "Their record delimiter"},
 	{"input-enclosed-by", "CHAR", forMoves, works, "The character that encloses each of their fields"},
@@ -172,7 +173,7 @@ var flags = [...]flag{
 	{"class-name", "NAME", forMoves | forMerge, works, "The name of the Avro record; no Java code is generated"},
 	{"package-name", "NAME", forMoves, works, "The namespace of the Avro record"},
 	{"jar-file", "FILE", forMoves, refused, "A jar carries its own delimiters: drop it, and pass them as flags"},
-	{"jar-file", "FILE", forMerge, ignored, "Merge reads Avro, which describes itself; it refuses text"},
+	{"jar-file", "FILE", forMerge, ignored, "Avro and Parquet describe themselves; for text, pass --columns and the delimiters"},
 	{"outdir", "DIR", forMoves, ignored, noCode},
 	{"bindir", "DIR", forMoves, ignored, noCode},
 	{"mapreduce-job-name", "NAME", forMoves, ignored, noHadoop},

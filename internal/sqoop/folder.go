@@ -140,7 +140,7 @@ func (f *folder) addition(staged string) (moves []move, err error) {
 func (f *folder) apply(moves []move) error {
 	for i, m := range moves {
 		_, err := f.fs.Stat(m.To)
-		if err == nil && path.Base(m.To) != markFile {
+		if err == nil && m.To != f.markFile() {
 			err = fmt.Errorf("%s has appeared meanwhile; let one import write there at a time", m.To)
 		} else if err = f.fs.Rename(m.From, m.To); err == nil {
 			continue

@@ -73,7 +73,8 @@ func (c *call) checkImport() error {
 		message string
 	}{
 		{c.Tool == "import" && c.Flags["table"]+c.Flags["query"] == "", "import needs --table or --query"},
-		{c.has("target-dir") && c.Flags["target-dir"] == "", "--target-dir is empty"},
+		{c.has("target-dir", "warehouse-dir") && c.Flags["target-dir"]+c.Flags["warehouse-dir"] == "", "the name of the folder is empty"},
+		{c.has("last-value") && c.Flags["last-value"] == "", "--last-value is empty; drop it to import all rows"},
 		{c.Tool != "import" && c.has("hive-table", "hbase-table"), "import-all-tables would put all tables into one; import them one by one"},
 		{c.has("query") && c.has("where"), "Sqoop ignores --where beside --query; move the condition into the query, or drop it"},
 		{c.has("query") && !strings.Contains(c.Flags["query"], "$CONDITIONS"), `--query must hold $CONDITIONS; in double quotes, write \$CONDITIONS`},
@@ -312,9 +313,9 @@ func (im *importer) toFiles(ctx context.Context) error {
 	case loads:
 		err = table.load(ctx, target, staged)
 	case adds:
-		if err = im.leaveMark(target, staged); err == nil {
-			moves, err = target.addition(staged)
-		}
+		added, failure := target.addition(staged)
+		moves, err = im.leaveMark(target)
+		moves, err = append(added, moves...), cmp.Or(failure, err)
 	case im.has("merge-key") && target.exists:
 		if staged, err = im.mergeOnto(ctx, target, staged); err != nil {
 			break

@@ -208,12 +208,19 @@ func TestMergeTool(t *testing.T) {
 	t.Parallel()
 	db := testenv.Postgres(t)
 	db.Exec(`CREATE TABLE t (id int, "a b" text, age int); INSERT INTO t VALUES (1, 'old', 0), (2, 'old', 0), (2, NULL, 1), (3, 'new', 1)`)
-	for _, format := range []string{"--as-avrodatafile", "--as-parquetfile"} {
+	for _, format := range []string{"--as-avrodatafile", "--as-parquetfile", "--as-textfile"} {
 		dir := t.TempDir()
 		for _, age := range []string{"0", "1"} {
 			succeeds(t, "import "+account(t, db)+" --table t --split-by id "+format+" --where age="+age+" --target-dir "+dir+"/"+age)
 		}
 		line := "merge --onto " + dir + "/0 --new-data " + dir + "/1 --target-dir " + dir + "/out --class-name t --merge-key "
+		if format == "--as-textfile" {
+			stops(t, line+"id", "add --columns")
+			stops(t, line+"id --columns id,s", "has 3 fields")
+			succeeds(t, line+"id --columns id,s,age")
+			holds(t, dir+"/out", "1,old,0 2,null,1 3,new,1")
+			continue
+		}
 		stops(t, line+"age", "unique --merge-key")
 		succeeds(t, line+"id")
 		if _, rows := typedRows(t, dir+"/out"); fmt.Sprint(rows) != `["1" "old" "0" "2" NULL "1" "3" "new" "1"]` {
@@ -252,5 +259,31 @@ func TestHBaseImport(t *testing.T) {
 	succeeds(t, line)
 	if got := fmt.Sprint(cells(t, cluster, table)); got != "[1/a=x_ 1/b=y 1/lob=0a ff 2/b=_y]" {
 		t.Errorf("the cells are %s", got)
+	}
+}
+
+func TestPasswordAlias(t *testing.T) {
+	t.Parallel()
+	reach, provider := strings.Fields(account(t, testenv.Postgres(t))), "jceks://file"+t.TempDir()+"/store.jceks"
+	testenv.Java(t, "org.apache.hadoop.security.alias.CredentialShell", "create", "db.Password", "-value", reach[3], "-provider", provider)
+	line := fmt.Sprint("list-databases -Dhadoop.security.credential.provider.path=", provider, " --username ", reach[1], " --connect ", reach[5], " --password-alias ")
+	if list := succeeds(t, line+"db.Password"); !strings.Contains(list, "template1\n") {
+		t.Errorf("the databases are %q", list)
+	}
+	stops(t, line+"db", `no keystore has the alias "db"`)
+}
+
+func TestAllTablesAndViews(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.MySQL(t), t.TempDir()
+	reach := account(t, db)
+	for _, sql := range []string{"CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)", "CREATE VIEW v AS SELECT -id FROM t", "CREATE TABLE x (n int)"} {
+		succeeds(t, "eval "+reach+" -e `"+sql+"`")
+	}
+	succeeds(t, "import-all-tables "+reach+" --autoreset-to-one-mapper --exclude-tables x --warehouse-dir "+dir)
+	holds(t, dir+"/t", "1 2")
+	holds(t, dir+"/v", "-1 -2")
+	if names := holds(t, dir, ""); len(names) != 2 {
+		t.Errorf("the folders are %q", names)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +19,11 @@ import (
 	"github.com/rowfold/rowfold/schema"
 )
 
-// markFile keeps the mark in the target folder, where there is no saved job.
-const markFile = "_rowfold_last_value"
+// markFile returns the path that keeps the mark where there is no saved job. It is beside the folder,
+// as scripts take all that is in it for data.
+func (f *folder) markFile() string {
+	return path.Join(path.Dir(f.path), "_"+path.Base(f.path)+".last-value")
+}
 
 // mark says how far an incremental import has come.
 type mark struct {
@@ -53,12 +57,12 @@ func (im *importer) openWindow(ctx context.Context, target *folder) (w *window, 
 	if im.job != nil {
 		w.last = im.job.Mark
 	} else if target != nil && target.exists {
-		text, err := fsys.ReadFile(target.fs, path.Join(target.path, markFile))
+		text, err := fsys.ReadFile(target.fs, target.markFile())
 		if err == nil {
 			err = json.Unmarshal(text, &w.last)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("reading %s in %s: %w", markFile, target, err)
+			return nil, fmt.Errorf("reading %s: %w", target.markFile(), err)
 		}
 	}
 	if given := strings.Trim(im.Flags["last-value"], "'"); given != w.last.Value {
@@ -207,24 +211,26 @@ func (im *importer) narrow(ctx context.Context, conn source.Conn, list string) (
 
 // checkLast refuses a last value that MySQL would quietly take for another.
 func (w *window) checkLast() error {
-	allowed := "0123456789.-+"
-	if w.column.Kind != schema.Int && w.column.Kind != schema.Decimal {
-		allowed += " :/TZ"
+	form := `^(\d{4}[-/]?\d\d?[-/]?\d\d?)?([ T]?\d+:[\d:.+Z-]+|\d{6})?$`
+	if w.column.Kind == schema.Int || w.column.Kind == schema.Decimal {
+		form = `^(-?\d+(\.\d*)?)?$`
 	}
-	if strings.Trim(w.last.Value, allowed) != "" {
+	if !regexp.MustCompile(form).MatchString(w.last.Value) {
 		return fmt.Errorf("--last-value %q is no value of column %s; give a plain number, date or timestamp", w.last.Value, w.column.Name)
 	}
 	return nil
 }
 
-// leaveMark stages the next mark with the files, if it holds more than the user will pass back.
-func (im *importer) leaveMark(target *folder, staged string) error {
+// leaveMark stages the next mark if it holds more than the user will pass back, and returns its move.
+func (im *importer) leaveMark(target *folder) ([]move, error) {
 	if im.job != nil || im.window == nil || im.window.next.To == "" {
-		return nil
+		return nil, nil
 	}
 	text, err := json.Marshal(im.window.next)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return target.write(path.Join(staged, markFile), text)
+	staged := target.sibling("_")
+	target.scratch = append(target.scratch, staged)
+	return []move{{staged, target.markFile()}}, target.write(staged, text)
 }

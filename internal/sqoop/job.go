@@ -186,8 +186,8 @@ func (j *job) exec(ctx context.Context, c *call) error {
 		return err
 	}
 	for name, value := range j.Call.Flags {
-		secret := name == "P" || name == "password" || name == "password-file"
-		if !run.has(name) && (!secret || !run.has("P", "password", "password-file")) && (name != "P" || os.Getenv("ROWFOLD_PASSWORD") == "") {
+		secrets := []string{"P", "password", "password-file", "password-alias"}
+		if !run.has(name) && (!slices.Contains(secrets, name) || !run.has(secrets...)) && (name != "P" || os.Getenv("ROWFOLD_PASSWORD") == "") {
 			run.Flags[name] = value
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/rowfold/rowfold/shuffle"
 )
 
-// runMerge merges folders of Avro or Parquet. The layout of text is known only to Sqoop's generated class.
 func runMerge(ctx context.Context, c *call) error {
 	if err := c.need("new-data", "onto", "target-dir", "merge-key"); err != nil {
 		return err
@@ -38,12 +37,12 @@ func runMerge(ctx context.Context, c *call) error {
 	if target.exists {
 		return fmt.Errorf("the folder %s already exists; name a new one", target)
 	}
-	out, err := layoutOf(ctx, folders[1])
+	out, err := c.layoutOf(ctx, folders[1])
 	if err != nil {
 		return err
 	}
 	m := &merger{output: out}
-	if m.key, err = schema.Match("column", c.Flags["merge-key"], out.Record.ColumnNames()); err != nil || c.has("dry-run") {
+	if m.key, err = findColumn(out.Columns, "merge-key", c.Flags["merge-key"]); err != nil || c.has("dry-run") {
 		return err
 	}
 	staged, err := m.merge(ctx, folders[0], folders[1], target)
@@ -58,13 +57,21 @@ func runMerge(ctx context.Context, c *call) error {
 }
 
 // layoutOf returns the output that writes files like those in a folder.
-func layoutOf(ctx context.Context, f *folder) (*output, error) {
+func (c *call) layoutOf(ctx context.Context, f *folder) (*output, error) {
 	files, err := f.dataFiles()
 	if err != nil {
 		return nil, err
 	}
 	if len(files) == 0 || path.Ext(files[0]) != ".avro" && path.Ext(files[0]) != ".parquet" {
-		return nil, fmt.Errorf("%s holds neither Avro nor Parquet, and only Sqoop's Java class knows the columns of text; import with --incremental lastmodified --merge-key", f)
+		out := &output{Compression: codec.None, NullNonString: "null"}
+		for _, name := range c.list("columns") {
+			out.Columns = append(out.Columns, column{Column: schema.Column{Name: name, Nullable: true}})
+		}
+		if out.Columns == nil {
+			return nil, fmt.Errorf("%s holds text, whose layout cannot be read from Sqoop's Java class; add --columns with all its columns, and any delimiter flags", f)
+		}
+		out.Dialect, err = c.delimiters("")
+		return out, err
 	}
 	in, err := format.Open(ctx, fsys.Address(f.fs, files[0]), format.ReadOptions{})
 	if err != nil {
@@ -72,6 +79,9 @@ func layoutOf(ctx context.Context, f *folder) (*output, error) {
 	}
 	defer in.Close()
 	out := &output{Record: &schema.Table{Columns: in.Columns}, Compression: codec.Snappy}
+	for _, of := range in.Columns {
+		out.Columns = append(out.Columns, column{Column: of})
+	}
 	if path.Ext(files[0]) == ".parquet" {
 		return out, nil
 	}

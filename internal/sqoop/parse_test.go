@@ -94,6 +94,7 @@ func FuzzParsers(f *testing.F) {
 			}
 		}
 		_, _ = parseChar(text)
+		_, _ = unseal([]byte(firstArray+text), "none")
 	})
 }
 

@@ -26,7 +26,7 @@ import (
 // address returns the address of the database, with its account, as source.ParseAddress takes it.
 // It holds the password, and may ask for it.
 func (c *call) address(ctx context.Context) (string, error) {
-	if err := cmp.Or(c.need("connect"), c.exclude("password-file", "password", "P")); err != nil {
+	if err := cmp.Or(c.need("connect"), c.exclude("password-file", "password", "P"), c.exclude("password-alias", "password", "P", "password-file")); err != nil {
 		return "", err
 	}
 	address := c.Flags["connect"]
@@ -57,6 +57,8 @@ func withParameter(address, name, value string) string {
 
 func (c *call) password(ctx context.Context) (string, error) {
 	switch {
+	case c.has("password-alias"):
+		return c.aliasPassword(ctx)
 	case c.has("password-file"):
 		files, name, err := c.open(ctx, c.Flags["password-file"])
 		if err != nil {

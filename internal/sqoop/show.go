@@ -128,7 +128,7 @@ func parseShown(text string) ([]string, error) {
 	}
 	eachShown(func(key, keyValue, flag, flagValue string) {
 		switch value, found := shown[key]; {
-		case !found, value == "null" && key == "split.limit", flag == "num-mappers" && value == "4", flag == "P" && shown["db.password.file"]+shown["db.password"] != "":
+		case !found, value == "null" && key == "split.limit", flag == "num-mappers" && value == "4", flag == "P" && shown["db.password.file"]+shown["db.password.alias"]+shown["db.password"] != "":
 		case flag == "append" && shown["incremental.mode"] == "AppendRows":
 		case keyValue == "":
 			set(flag, value)

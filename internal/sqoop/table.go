@@ -43,7 +43,7 @@ func (c *call) relation(ctx context.Context, db *database) (*relation, error) {
 	sql := "SELECT '', table_type <> 'VIEW' FROM information_schema.tables WHERE table_schema = database() AND table_name = " +
 		db.conn.Literal(&schema.Column{}, []byte(name))
 	if r.from = db.conn.Quote(name); db.engine == schema.Postgres {
-		if db.namespace != "" && c.Extra != nil {
+		if db.namespace != "" {
 			r.from = db.conn.Quote(db.namespace) + "." + r.from
 		}
 		sql = "SELECT nspname, (relkind IN ('r', 'p') AND NOT relispartition)::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace " +
