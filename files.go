@@ -46,7 +46,22 @@ func (m *migration) intoFiles(ctx context.Context, db *database) (_ *Summary, er
 	m.lap(&m.summary.Seconds.Load)
 	m.summary.Target, m.summary.Verified, m.summary.Notes = m.Target, !m.NoVerify, append(source.notes, m.summary.Notes...)
 	m.summary.describe(stage.Manifest(), layout)
+	m.summary.nameFamiliesAsTables()
 	return &m.summary, nil
+}
+
+// nameFamiliesAsTables describes row files, in which each source table stands under its own name.
+func (s *Summary) nameFamiliesAsTables() {
+	held := map[string][]string{}
+	for i := range s.Tables {
+		t := &s.Tables[i]
+		t.Family, held[t.Target] = t.Name, append(held[t.Target], t.Name)
+	}
+	for i, t := range s.Targets {
+		if names := held[t.Name]; names != nil {
+			s.Targets[i].Families = names
+		}
+	}
 }
 
 func (m *migration) extractFiles(ctx context.Context, db *database, stage *files.Stage) (*fold.Layout, error) {

@@ -65,6 +65,9 @@ func Migrate(ctx context.Context, o MigrateOptions) (*Summary, error) {
 	if len(o.AsText) > 0 && !files.IsAddress(o.Target) {
 		return nil, errors.New("--as-text is for parquet: and avro: targets; a store keeps all values as text")
 	}
+	if files.IsAddress(o.Source) {
+		return nil, errors.New("row files are no source; put them back into a database with unfold --into, or migrate from the database")
+	}
 	if isStore(o.Source) {
 		return m.fromStore(ctx)
 	}

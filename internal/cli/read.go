@@ -59,8 +59,8 @@ func unfoldCommand() *cobra.Command {
 	printRows := printsRows(cmd, new(bool), func(t *rowfold.Target, args []string) rowfold.Rows { return t.Unfold(args[0]) }).RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *into == "" {
-			if err := arguments(2, 2)(cmd, args); err != nil {
-				return fmt.Errorf("%w; name one table to print, or pass --into", err)
+			if len(args) != 2 {
+				return wrongCall("name one table to print after TARGET, or pass --into")
 			}
 			return printRows(cmd, args)
 		}

@@ -76,7 +76,7 @@ func Open(ctx context.Context, address string) (*Set, error) {
 	named := s.contents.Format
 	s.contents, err = s.readManifest(s.dir)
 	if err == nil && s.contents.Format != named {
-		err = fmt.Errorf("%s holds %s files; begin the address with %[2]s:", address, s.contents.Format)
+		err = fmt.Errorf("%s holds %s files; put %[2]s: in front of the folder", address, s.contents.Format)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -1,6 +1,7 @@
 package sqoop_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,27 @@ func TestExport(t *testing.T) {
 			if got := exportedRows(t, db); got != c.rows || !strings.Contains(log.String(), c.says) {
 				t.Errorf("%v, %s: the table has %q, and the log is %q", engine, c.name, got, log.String())
 			}
+		}
+	}
+}
+
+func TestExportReadsWhatImportWrites(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(`CREATE TABLE t (id int PRIMARY KEY, s text, d date); CREATE TABLE stage (LIKE t);
+		CREATE TABLE many AS SELECT i AS id, 'é' || i AS s, date '2020-03-01' + i % 400 AS d FROM generate_series(1, 20000) i; INSERT INTO t TABLE many`)
+	want := exportedRows(t, db)
+	for _, flags := range []string{"-z", "--compression-codec snappy", "--compression-codec deflate", "--as-avrodatafile", "--as-parquetfile"} {
+		db.Exec("TRUNCATE t")
+		dir := "file://" + t.TempDir() + "/out"
+		common := " -D user.timezone=America/New_York --connect " + db.URL
+		for _, line := range []string{"import" + common + " --table many --split-by id --target-dir " + dir + " " + flags, "export" + common + " --table t --export-dir " + dir} {
+			if err := sqoop.Run(t.Context(), strings.Fields(line), sqoop.Streams{Out: io.Discard, Err: io.Discard}); err != nil {
+				t.Fatal(flags, err)
+			}
+		}
+		if got := exportedRows(t, db); got != want {
+			t.Errorf("%s: the table has %.200q", flags, got)
 		}
 	}
 }
