@@ -41,7 +41,7 @@ linters:
             - "!$test"
             - "${config-path}/*.go"
             - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{yarn,report,task,fold,join,verify,source,format,store,row,fsys}/**"
+            - "${config-path}/internal/{delta,files,placement,task,fold,unfold,verify,join,keys,subset,probe,analyze,export,source,format,store,querylog,sqltree,sqltext,row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
             - { pkg: github.com/rowfold/rowfold/cmd, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/internal/cli, desc: imports point down }
@@ -51,24 +51,25 @@ linters:
           files:
             - "!$test"
             - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{yarn,report,task,fold,join,verify,source,format,store,row,fsys}/**"
+            - "${config-path}/internal/{delta,files,placement,task,fold,unfold,verify,join,keys,subset,probe,analyze,export,source,format,store,querylog,sqltree,sqltext,row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
             - { pkg: github.com/rowfold/rowfold$, desc: imports point down }
-        yarn-and-report:
+        jobs:
           list-mode: lax
           files:
             - "!$test"
             - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{task,fold,join,verify,source,format,store,row,fsys}/**"
+            - "${config-path}/internal/{task,fold,unfold,verify,join,keys,subset,probe,analyze,export,source,format,store,querylog,sqltree,sqltext,row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
-            - { pkg: github.com/rowfold/rowfold/internal/yarn, desc: imports point down }
-            - { pkg: github.com/rowfold/rowfold/internal/report, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/delta, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/files, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/placement, desc: imports point down }
         task:
           list-mode: lax
           files:
             - "!$test"
             - "${config-path}/{place,plan,workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{fold,join,verify,source,format,store,row,fsys}/**"
+            - "${config-path}/internal/{fold,unfold,verify,join,keys,subset,probe,analyze,export,source,format,store,querylog,sqltree,sqltext,row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
             - { pkg: github.com/rowfold/rowfold/internal/task, desc: imports point down }
         operators:
@@ -76,29 +77,38 @@ linters:
           files:
             - "!$test"
             - "${config-path}/{plan,workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{source,format,store,row,fsys}/**"
+            - "${config-path}/internal/{source,format,store,querylog,sqltree,sqltext,row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
-            - { pkg: github.com/rowfold/rowfold/internal/fold, desc: imports point down }
-            - { pkg: github.com/rowfold/rowfold/internal/join, desc: imports point down }
-            - { pkg: github.com/rowfold/rowfold/internal/verify, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/place, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/fold, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/unfold, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/verify, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/join, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/keys, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/subset, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/probe, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/analyze, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/export, desc: imports point down }
         plan-and-io:
           list-mode: lax
           files:
             - "!$test"
             - "${config-path}/{workload,shuffle,hfile,keyset,cell,schema}/**"
-            - "${config-path}/internal/{row,fsys}/**"
+            - "${config-path}/internal/{row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
             - { pkg: github.com/rowfold/rowfold/plan, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/internal/source, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/internal/format, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/internal/store, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/querylog, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/sqltree, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/sqltext, desc: imports point down }
         algorithms:
           list-mode: lax
           files:
             - "!$test"
             - "${config-path}/{cell,schema}/**"
-            - "${config-path}/internal/{row,fsys}/**"
+            - "${config-path}/internal/{row,fsys,progress,decompress,hugepage,machine}/**"
           deny:
             - { pkg: github.com/rowfold/rowfold/workload, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/shuffle, desc: imports point down }
@@ -110,9 +120,13 @@ linters:
             - "!$test"
             - "${config-path}/schema/**"
           deny:
-            - { pkg: github.com/rowfold/rowfold/internal/row, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/cell, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/row, desc: imports point down }
             - { pkg: github.com/rowfold/rowfold/internal/fsys, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/progress, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/decompress, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/hugepage, desc: imports point down }
+            - { pkg: github.com/rowfold/rowfold/internal/machine, desc: imports point down }
         testenv:
           list-mode: lax
           files: ["$all", "!$test", "!**/*test/*.go"]
