@@ -71,12 +71,25 @@ func (t *Target) Get(table string, values ...string) Rows {
 	}}
 }
 
-// GetBy chooses rows through an index that begins with these columns, as Get does by the key. Text matches as
-// in the source's collation. Values that no row has end the reading with ErrNoRow.
+// GetBy chooses rows by the primary key, by the columns that a child is folded along, or through an index that
+// begins with these columns, where text matches as in the source's collation.
+// Values that no row has end the reading with ErrNoRow.
 func (t *Target) GetBy(table string, columns []string, values ...string) Rows {
 	return Rows{target: t, table: table, whole: true, read: func(ctx context.Context, m *fold.Member, visit unfold.Visit) error {
-		if t.files != nil {
+		are := func(names []string) bool {
+			return len(names) > 0 && slices.EqualFunc(names, columns, strings.EqualFold)
+		}
+		indexed := t.files == nil && slices.ContainsFunc(m.Indexes, func(x *fold.Index) bool { return are(x.Columns) })
+		switch {
+		case indexed:
+		case are(m.Source.Key):
+			return t.Get(table, values...).read(ctx, m, visit)
+		case t.files != nil:
 			return errors.New("files have no index; read them with get or scan")
+		case m.IsChild() && m.Link.Exact() && are(m.Link.ParentKey()):
+			return findEach(m, m.Link.ParentKey(), values, "parent's key", visit, func(key [][]byte, visit unfold.Visit) error {
+				return unfold.ByParent(ctx, t.reader, m, key, visit)
+			})
 		}
 		var choices []string
 		for _, x := range m.Indexes {
@@ -85,16 +98,16 @@ func (t *Target) GetBy(table string, columns []string, values ...string) Rows {
 					return unfold.ByIndex(ctx, t.reader, x, key, visit)
 				})
 			}
-			choices = append(choices, strings.Join(x.Columns, ","))
+			choices = append(choices, "("+strings.Join(x.Columns, ",")+")")
 		}
 		if choices == nil {
 			return fmt.Errorf("%s has no index; add one to the plan, or read it with get or scan", m.Source.Name)
 		}
-		return fmt.Errorf("%s has no index that begins with %s; the choices are %s", m.Source.Name, strings.Join(columns, ","), strings.Join(choices, " and "))
+		return fmt.Errorf("%s has no index that begins with %s; the choices are %s", m.Source.Name, strings.Join(columns, ","), strings.Join(choices, ", "))
 	}}
 }
 
-// findEach finds the rows for each run of typed values of some columns, which make up a "key" or an "index".
+// findEach finds the rows for each run of typed values of some columns, which make up what noun names.
 func findEach(m *fold.Member, columns, values []string, noun string, visit unfold.Visit, find func([][]byte, unfold.Visit) error) error {
 	if len(values) == 0 || len(values)%len(columns) != 0 {
 		return fmt.Errorf("the %s of %s is (%s); give one value for each of these columns", noun, m.Source.Name, strings.Join(columns, ", "))

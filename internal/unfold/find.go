@@ -62,6 +62,23 @@ func ByIndex(ctx context.Context, r store.Reader, x *fold.Index, values [][]byte
 	return err
 }
 
+// ByParent visits the rows of a child that hold these values of its parent's key, with or without such a parent.
+func ByParent(ctx context.Context, r store.Reader, m *fold.Member, values [][]byte, visit Visit) error {
+	if key, fits := m.Table.RowKey(values); fits {
+		if err := Member(ctx, r, m, Under(key), visit); err != nil {
+			return err
+		}
+	}
+	columns := m.Source.Indexes(m.Link.ParentKey())
+	return Member(ctx, r, m.Orphans, store.KeyRange{}, func(e *fold.Entry) error {
+		own := e.Values.Values()
+		if !slices.EqualFunc(columns, values, func(c int, value []byte) bool { return own[c] != nil && bytes.Equal(own[c], value) }) {
+			return nil
+		}
+		return visit(e)
+	})
+}
+
 // Under returns the range of a row key and all that extend it.
 func Under(key []byte) store.KeyRange { return store.KeyRange{Start: key, Stop: row.KeyLimit(key)} }
 
