@@ -3,6 +3,7 @@ package rowfold_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -158,6 +159,17 @@ func TestWorkloadFromTheServersStatistics(t *testing.T) {
 					t.Errorf("without the extension: got %v", err)
 				}
 				db.Exec("CREATE EXTENSION pg_stat_statements")
+			} else { // other tests may have filled the table of digests, so this one does, and empties it
+				var distinct strings.Builder
+				for i := range 10_001 {
+					fmt.Fprintf(&distinct, "DO (SELECT 1 AS a%d);", i)
+				}
+				db.Exec(distinct.String())
+				if notes := readWorkload(t, o).Notes; !strings.Contains(strings.Join(notes, " "), "digests is full") {
+					t.Errorf("with a full table, the notes are %q", notes)
+				}
+				db.Exec("TRUNCATE performance_schema.events_statements_summary_by_digest")
+				db.Exec("SELECT 1 FROM line WHERE qty > _utf8mb4 X'31' OR qty > _utf8mb4'1'")
 			}
 			prepared, err := db.DB.PrepareContext(t.Context(), "DELETE FROM line WHERE qty = "+map[bool]string{false: "?", true: "$1"}[e == testenv.EnginePostgres])
 			if err != nil {
@@ -172,8 +184,15 @@ func TestWorkloadFromTheServersStatistics(t *testing.T) {
 				db.Exec("SELECT count(*), sum(qty) FROM cart c JOIN line ON cart_id = c.id WHERE c.id IN (7, " + id + ") AND owner IS NOT NULL LIMIT 1")
 			}
 			w := readWorkload(t, o)
+			if e != testenv.EnginePostgres { // the statement with character sets ran once
+				w.Patterns = slices.DeleteFunc(w.Patterns, func(p workload.Pattern) bool { return p.Count == 1 })
+			}
+			// What other tests run outside any database is counted too, and need not parse.
+			ours := func(f workload.Failure) bool {
+				return strings.Contains(f.Text, "cart") || strings.Contains(f.Text, "qty")
+			}
 			wrong := func(p workload.Pattern) bool { return p.Count != 3 || len(p.Uses[0].Equal) == 0 }
-			if !slices.Equal(w.Correlation, []workload.Pair{{A: "cart", B: "line", Count: 3}}) || w.Unparsed > 0 ||
+			if !slices.Equal(w.Correlation, []workload.Pair{{A: "cart", B: "line", Count: 3}}) || slices.ContainsFunc(w.Failures, ours) ||
 				len(w.Patterns) != 3 || slices.ContainsFunc(w.Patterns, wrong) {
 				t.Errorf("got %+v", w)
 			}

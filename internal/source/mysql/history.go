@@ -11,9 +11,11 @@ import (
 const (
 	digestsOnSQL = `SELECT 1 FROM performance_schema.setup_consumers WHERE name = 'statements_digest' AND enabled = 'YES'`
 
-	// The row without a text counts what the server had no room for, which is thus reported as unparsed.
-	digestsSQL = `SELECT schema_name, coalesce(digest_text, '?'), count_star - sum_errors
-FROM performance_schema.events_statements_summary_by_digest WHERE count_star > sum_errors`
+	digestsSQL = `SELECT schema_name, digest_text, count_star - sum_errors
+FROM performance_schema.events_statements_summary_by_digest WHERE count_star > sum_errors AND digest_text IS NOT NULL`
+
+	// The row without a digest counts what the server had no room for.
+	overflowSQL = `SELECT count_star FROM performance_schema.events_statements_summary_by_digest WHERE digest IS NULL`
 
 	// Statements that a driver prepares have no digest, and are known only until they are closed.
 	preparedSQL = `SELECT processlist_db, sql_text, count_execute - sum_errors
@@ -41,8 +43,16 @@ func (db *database) History(ctx context.Context) ([]source.Executed, []string, e
 	if err != nil {
 		return nil, nil, err
 	}
-	closed, err := source.Fetch(ctx, db.conn, closedSQL)
+	overflow, err := source.Fetch(ctx, db.conn, overflowSQL)
+	if err != nil {
+		return nil, nil, err
+	}
 	var notes []string
+	if len(overflow) > 0 {
+		notes = append(notes, fmt.Sprintf("the server's table of digests is full, and lacks %s executions in all its databases; raise "+
+			"performance_schema_digests_size, or truncate events_statements_summary_by_digest and let it fill again", overflow[0][0]))
+	}
+	closed, err := source.Fetch(ctx, db.conn, closedSQL)
 	if len(closed) == 1 && source.Number(closed[0][0]) > 0 {
 		notes = append(notes, fmt.Sprintf("the server has forgotten %s executions of prepared statements, in all its databases, "+
 			"that were since closed; a general or slow log has those too", closed[0][0]))
