@@ -40,6 +40,9 @@ func Explain(ctx context.Context, o ExplainOptions) (*Explanation, error) {
 		w, err = ReadWorkload(ctx, WorkloadOptions{Logs: o.Logs, Source: o.Source, Schema: s, Stdin: o.Stdin})
 	} else if p, failure := analyze.Statement(o.Statement, s); failure == nil {
 		w.Patterns = append(w.Patterns, *p)
+		for _, name := range p.Unknown {
+			w.Notes = append(w.Notes, "none of the statement's tables has a column "+name+"; the steps leave it out")
+		}
 	} else {
 		err = failure
 	}

@@ -112,6 +112,9 @@ func TestLookupsAndIndexesFromALogAreStoredReadAndVerified(t *testing.T) {
 				t.Errorf("the exams are %s", exams)
 			}
 			expectError(t, m.GetBy("school", []string{"language"}, "French").WriteJSON(t.Context(), new(strings.Builder)), "no index", "name")
+			m.expect(m.GetBy("school", []string{"id"}, "77"), m.json(m.Get("school", "77"))...)
+			exams := slices.DeleteFunc(m.json(m.Scan("exam")), func(exam string) bool { return !strings.Contains(exam, `"school_id":78`) })
+			m.expect(m.GetBy("exam", []string{"school_id"}, "78"), exams...)
 			sameLines(t, m.differences(db.URL), nil)
 
 			db.Exec(`UPDATE exam_type SET name = 'Sums' WHERE id = 1; UPDATE school SET name = 'Old' WHERE id = 79`)
@@ -134,6 +137,8 @@ func TestExplainNamesEachRequest(t *testing.T) {
 		"SELECT * FROM school s, exam e WHERE s.id = e.school_id AND s.id IN (1, 2)":            "get school {?1:10}",
 		"SELECT y.name FROM exam e JOIN exam_type y ON y.id = type_id WHERE school_id = 1":      "get school {?1:10}",
 		"SELECT y.url FROM exam e JOIN exam_type y ON y.id = type_id WHERE school_id = 1":       "get school {?1:10}; get exam_type {e.type_id:10}",
+		"SELECT * FROM school WHERE id = 1 OR id = 2":                                           "get school {?1:10}",
+		"SELECT * FROM school WHERE language IN ($2, $3) AND id = $1":                           "get school {$1:10}",
 		"SELECT * FROM school ORDER BY id LIMIT 5":                                              "range school *",
 		"SELECT s.* FROM school s JOIN exam e ON e.school_id = s.id WHERE e.total > 9 LIMIT 5":  "scan school",
 		"SELECT total FROM exam WHERE id = 3":                                                   "get exam_by_id {?1:10}; get school",
@@ -147,17 +152,65 @@ func TestExplainNamesEachRequest(t *testing.T) {
 		"DELETE FROM exam WHERE id = 3":                                                         "get exam_by_id {?1:10}; get school; delete school {school_id:10}; delete exam_by_id {?1:10}",
 		"SELECT * FROM school s LEFT JOIN exam e ON e.school_id = s.id AND e.id = 4 ORDER BY 1": "scan school",
 	} {
-		x, err := rowfold.Explain(t.Context(), rowfold.ExplainOptions{Plan: reparsed(t, p), Statement: statement})
-		if err != nil {
-			t.Fatal(err)
+		expectSteps(t, p, statement, want)
+	}
+}
+
+func expectSteps(t *testing.T, p *plan.Plan, statement, want string) *rowfold.Explanation {
+	t.Helper()
+	x, err := rowfold.Explain(t.Context(), rowfold.ExplainOptions{Plan: reparsed(t, p), Statement: statement})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var steps []string
+	for _, s := range x.Statements[0].Steps {
+		steps = append(steps, strings.TrimSpace(fmt.Sprint(s.Op, " ", s.Target, " ", s.RowKey)))
+	}
+	if got := strings.Join(steps, "; "); got != want {
+		t.Errorf("%s\n got %s\nwant %s", statement, got, want)
+	}
+	return x
+}
+
+func TestExplainFollowsUpsertsOrphansAndOffsets(t *testing.T) {
+	db := testenv.SQLite(t)
+	db.Exec(`
+		CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT NOT NULL UNIQUE, name TEXT);
+		CREATE TABLE tags (id INTEGER PRIMARY KEY, label TEXT);
+		CREATE TABLE notes (id INTEGER PRIMARY KEY, user_id INT NOT NULL, tag_id INT);
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500) INSERT INTO users SELECT i, i, i FROM n`)
+	p := planFor(t, rowfold.PlanOptions{Source: db.URL, Plan: &plan.Plan{
+		ForeignKeys: []plan.ForeignKey{
+			{Table: "notes", Columns: []string{"user_id"}, References: "users"}, {Table: "notes", Columns: []string{"tag_id"}, References: "tags"},
+		},
+		Tables: []plan.Table{{
+			Name: "users", Home: plan.Home{Indexes: plan.Indexes{{Columns: []string{"email"}}}},
+			Children: []plan.Child{{Table: "notes", Home: plan.Home{Lookups: []plan.Lookup{{Table: "tags", Columns: []string{"label"}}}}}},
+		}},
+	}})
+	const insert, byEmail = " INTO users VALUES (1, 'a', 'b') ", "get users_by_email {?2}; get users; "
+	for statement, want := range map[string]string{
+		"INSERT" + insert: "put users {?1:10}; put users_by_email {?2}",
+		"INSERT" + insert + "ON CONFLICT (email) DO UPDATE SET name = excluded.name": byEmail + "put users {id:10}; put users_by_email {?2}",
+		"INSERT" + insert + "ON CONFLICT (id) DO UPDATE SET email = 'c'":             "get users {?1:10}; put users {?1:10}; put users_by_email {email}",
+		"INSERT" + insert + "ON DUPLICATE KEY UPDATE name = 'c'":                     "get users {?1:10}; " + byEmail + "put users {id:10}; put users_by_email {email}",
+		"INSERT OR REPLACE" + insert:                                                 "get users {?1:10}; " + byEmail + "put users {?1:10}; put users_by_email {?2}",
+		"UPDATE tags SET label = 'x' WHERE id = 1":                                   "put tags {?2:10}; scan notes; scan users; put notes; put users",
+	} {
+		x := expectSteps(t, p, statement, want)
+		steps := x.Statements[0].Steps
+		moves := strings.Contains(statement, "SET email") || strings.Contains(statement, "REPLACE")
+		if note := steps[len(steps)-1].Note; strings.Contains(note, "deleted") != moves {
+			t.Errorf("%s: the last note is %q", statement, note)
 		}
-		var steps []string
-		for _, s := range x.Statements[0].Steps {
-			steps = append(steps, strings.TrimSpace(fmt.Sprint(s.Op, " ", s.Target, " ", s.RowKey)))
-		}
-		if got := strings.Join(steps, "; "); got != want {
-			t.Errorf("%s\n got %s\nwant %s", statement, got, want)
-		}
+	}
+	first := expectSteps(t, p, "SELECT * FROM users ORDER BY id LIMIT 5", "range users *")
+	later := expectSteps(t, p, "SELECT * FROM users ORDER BY id LIMIT 5 OFFSET 100", "range users *")
+	if first.Statements[0].Bytes >= later.Statements[0].Bytes {
+		t.Error("an offset costs nothing")
+	}
+	if notes := expectSteps(t, p, "SELECT name FROM users WHERE emial = 'a'", "scan users").Forecast.Notes; len(notes) != 1 || !strings.Contains(notes[0], "emial") {
+		t.Errorf("the notes on an unknown column are %q", notes)
 	}
 }
 
@@ -266,14 +319,14 @@ func TestDroppedForeignKeysAreInferred(t *testing.T) {
 	if len(declared) != 41 {
 		t.Errorf("%d keys are declared", len(declared))
 	}
-	sameLines(t, missed, []string{"Customer[SupportRepId]Employee", "Employee[ReportsTo]Employee"})
+	sameLines(t, missed, []string{"film[original_language_id]language", "Customer[SupportRepId]Employee", "Employee[ReportsTo]Employee"})
 	sameLines(t, extra, []string{"film_text[film_id]film", "lineitem[l_partkey]part", "lineitem[l_suppkey]supplier"})
 
 	chinook := testenv.Sample(t, testenv.EngineMariaDB, "chinook")
 	p := planFor(t, rowfold.PlanOptions{Source: undeclared(t, chinook, planFor(t, rowfold.PlanOptions{Source: chinook.URL})), Logs: logOf(t, `
 		SELECT 1 FROM Customer c JOIN Employee e ON e.EmployeeId = c.SupportRepId JOIN Employee b ON b.EmployeeId = e.ReportsTo;
 		SELECT 1 FROM Track t JOIN Genre g ON g.GenreId = t.Milliseconds;`)})
-	if keys := keysOf(p); len(keys) != 11 || len(without(missed, keys)) > 0 {
+	if keys := keysOf(p); len(keys) != 11 || len(without(missed, keys)) != 1 {
 		t.Errorf("with a log, the keys are %q", keys)
 	}
 }
@@ -319,4 +372,36 @@ func TestNamesOfManyStylesPointToTheirTables(t *testing.T) {
 		INSERT INTO shop_items VALUES (1, 1, 2, 7, 1), (2, 2, 2, 1, 1)`)
 	sameLines(t, keysOf(planFor(t, rowfold.PlanOptions{Source: db.URL})),
 		[]string{"categories[parent_category_id]categories", "shop_items[billing_address_id]addresses", "shop_items[categoryID]categories"})
+}
+
+func TestValuesThatMatchByChanceFoldNothing(t *testing.T) {
+	db := testenv.SQLite(t)
+	db.Exec(`
+		CREATE TABLE users (id INT PRIMARY KEY);
+		CREATE TABLE posts (id INT PRIMARY KEY);
+		CREATE TABLE user_profiles (id INT PRIMARY KEY);
+		CREATE TABLE daily_stats (id INT PRIMARY KEY);
+		CREATE TABLE comments (id INT PRIMARY KEY, target_id INT NOT NULL, target_type TEXT);
+		CREATE TABLE flags (id INT PRIMARY KEY, post_id INT NOT NULL, post_type TEXT);
+		CREATE TABLE likes (id INT PRIMARY KEY, object INT NOT NULL, kind TEXT);
+		CREATE TABLE visits (id INT PRIMARY KEY, seen INT NOT NULL);
+		CREATE TABLE charges (id INT PRIMARY KEY, stripe_user_id INT NOT NULL);
+		CREATE TABLE mails (id INT PRIMARY KEY, to_user_id INT NOT NULL);
+		CREATE TABLE tweets (id INT PRIMARY KEY, twitter_user_id INT NOT NULL, post_id INT);
+		INSERT INTO users VALUES (1), (2); INSERT INTO posts VALUES (1), (2);
+		INSERT INTO user_profiles VALUES (1); INSERT INTO daily_stats VALUES (1);
+		INSERT INTO comments VALUES (1, 1, 'post'), (2, 1, 'user');
+		INSERT INTO flags SELECT * FROM comments; INSERT INTO likes SELECT * FROM comments;
+		INSERT INTO visits VALUES (1, 1); INSERT INTO charges VALUES (1, 1); INSERT INTO mails VALUES (1, 1)`)
+	p := planFor(t, rowfold.PlanOptions{Source: db.URL, Logs: logOf(t, `
+		SELECT * FROM posts p JOIN comments c ON c.target_id = p.id WHERE p.id = 1;
+		SELECT * FROM posts p JOIN likes l ON l.object = p.id AND l.kind = 'post' WHERE p.id = 1;
+		SELECT * FROM posts p JOIN visits v ON v.seen = p.id WHERE p.id = 1;
+		SELECT * FROM users u JOIN visits v ON v.seen = u.id WHERE u.id = 1;
+		SELECT * FROM users u JOIN daily_stats d ON d.id = u.id WHERE u.id = 1;
+		SELECT * FROM users u JOIN user_profiles p ON p.id = u.id WHERE u.id = 1;
+		SELECT * FROM users u JOIN mails m ON m.to_user_id = u.id WHERE u.id = 1;
+		SELECT * FROM charges WHERE stripe_user_id = 1;`)})
+	sameLines(t, keysOf(p), []string{"charges[stripe_user_id]users", "mails[to_user_id]users", "tweets[post_id]posts", "user_profiles[id]users"})
+	sameLines(t, slices.Sorted(slices.Values(foldsOf(p))), []string{"users mails", "users user_profiles"})
 }

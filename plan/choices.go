@@ -108,7 +108,7 @@ func (g *gatherer) homesFor(u *use) {
 	}
 	for _, l := range u.links {
 		known := slices.ContainsFunc(sub.homes, func(h home) bool { return h.link.Parent == l.Parent && slices.Equal(h.link.Columns, l.Columns) })
-		if !known && subset(l.Columns, u.Read) && subset(l.Columns, u.reachedBy()) && l.Required() && len(l.Parent.Key) > 0 && !g.graph.descendants(u.Name)[l.References] {
+		if !known && !l.Doubtful && subset(l.Columns, u.Read) && subset(l.Columns, u.reachedBy()) && l.Required() && len(l.Parent.Key) > 0 && !g.graph.descendants(u.Name)[l.References] {
 			sub.homes = append(sub.homes, home{link: l})
 		}
 	}
@@ -146,6 +146,9 @@ func (sub *subject) furnish(s *schema.Schema, o Options) (err error) {
 // indexesFor offers an index on a use's bound columns, alone and with each join's, and with a range or order after them.
 func (g *gatherer) indexesFor(u *use) {
 	if u.Write == workload.Insert {
+		for _, key := range u.conflictKeys() {
+			g.index(u.table, key, "")
+		}
 		return
 	}
 	bound := u.boundColumns()
@@ -234,7 +237,7 @@ func (g *gatherer) watch(n int, q *query) {
 		}
 		for _, holder := range u.referrers {
 			for _, c := range g.subjects[holder].lookups {
-				if c.is.from == u.table && q.outdates(u, &c.is) {
+				if c.is.from == u.table && u.outdates(&c.is) {
 					note(holder)
 					g.found = append(g.found, c.choice, g.subjects[holder].home)
 					g.index(holder, c.is.Columns, "")

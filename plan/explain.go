@@ -30,8 +30,11 @@ type Explanation struct {
 	Steps []Step `json:"steps"`
 	// Requests is exact unless it depends on the data: on the size of a range or scan, or on the number of ranges.
 	Requests int64 `json:"requests"`
-	Bytes    int64 `json:"bytes"`
-	Scans    bool  `json:"scans"`
+	// Further counts those of Requests that fetch the rest of a range or scan, at 1 MiB to a reply. A client
+	// that takes each in one reply makes none of them.
+	Further int64 `json:"further"`
+	Bytes   int64 `json:"bytes"`
+	Scans   bool  `json:"scans"`
 }
 
 // Step is a request, or several of one kind.
@@ -52,7 +55,8 @@ type Step struct {
 	Note   string   `json:"note,omitempty"`
 
 	Requests int64 `json:"requests"`
-	Rows     int64 `json:"rows"` // an estimate, as is Bytes
+	Further  int64 `json:"further,omitempty"` // as in Explanation
+	Rows     int64 `json:"rows"`              // an estimate, as is Bytes
 	Bytes    int64 `json:"bytes"`
 }
 
@@ -95,15 +99,41 @@ func (m *Model) Explain(p *workload.Pattern) Explanation {
 					s.Key[i].From.Use = c.use
 				}
 			}
-			s.Serves, s.Note = nil, "finds the rows of "+c.table.Name+" that hold a copy"
+			if s.Serves, s.Note = nil, "finds the old row, if there is one"; c.copy != nil {
+				s.Note = "finds the rows of " + c.table.Name + " that hold a copy"
+			}
 			x.Steps = append(x.Steps, s)
 		}
-		x.Steps = append(x.Steps, m.writeStep(q, &c, len(route) > 0))
+		if c.op == "" {
+			continue
+		}
+		s := m.writeStep(q, &c, len(route) > 0)
+		if c.orphans {
+			s.Requests--
+			x.Steps = append(x.Steps, Step{
+				Op: s.Op, Target: m.plan.MappingOf(c.table.Name).Target, Families: s.Families, Requests: 1, Note: "the rows without a parent",
+			})
+		}
+		x.Steps = append(x.Steps, s)
 	}
-	for _, s := range x.Steps {
+	for i, s := range x.Steps {
+		x.Steps[i].RowKey = numberedAs(s.RowKey, p.Placeholders)
+		x.Further += s.Further
 		x.Requests, x.Bytes, x.Scans = x.Requests+s.Requests, x.Bytes+s.Bytes, x.Scans || s.Op == Scan
 	}
 	return x
+}
+
+// numberedAs writes the parameters in a row key as the statement spells them. A ?N that it spells so
+// could be taken for the N-th value, so it becomes $N too.
+func numberedAs(rowKey string, placeholders map[int]string) string {
+	var pairs []string
+	for n, spelling := range placeholders {
+		for _, end := range []string{":", ")", "}"} {
+			pairs = append(pairs, fmt.Sprint("?", n, end), "$"+spelling[1:]+end)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(rowKey)
 }
 
 func whole(n float64) int64 { return int64(min(math.Ceil(n-1e-6), 1e15)) }
@@ -123,6 +153,7 @@ func (m *Model) readSteps(q *query, route []visit, read []int) []Step {
 			stepOf[n] = stepOf[v.host]
 			steps[stepOf[n]].Bytes += whole(v.bytes)
 			steps[stepOf[n]].Requests += whole(v.requests)
+			steps[stepOf[n]].Further += whole(v.further)
 		}
 		s := &steps[stepOf[n]]
 		if v.copy != nil {
@@ -138,7 +169,7 @@ func (m *Model) readSteps(q *query, route []visit, read []int) []Step {
 // entrySteps describes a visit through a way. The last step is the one that has the rows.
 func (m *Model) entrySteps(q *query, v *visit, read []int) []Step {
 	u := &q.uses[v.use]
-	s := Step{Op: Range, Target: v.way.target, Index: v.way.index, Requests: whole(v.requests), Rows: whole(v.rows), Bytes: whole(v.bytes)}
+	s := Step{Op: Range, Target: v.way.target, Index: v.way.index, Requests: whole(v.requests), Further: whole(v.further), Rows: whole(v.rows), Bytes: whole(v.bytes)}
 	if v.gets() {
 		s.Op = Get
 	}
@@ -150,6 +181,8 @@ func (m *Model) entrySteps(q *query, v *visit, read []int) []Step {
 	}
 	s.RowKey = m.rowKey(q, u.table, v.way, &s)
 	switch {
+	case v.limited && u.Offset:
+		s.Note = "reads the rows that the offset skips, and stops at the limit"
 	case v.limited:
 		s.Note = "stops at the limit"
 	case v.scans():
@@ -200,6 +233,8 @@ func (m *Model) writeStep(q *query, c *change, found bool) Step {
 	case c.copy != nil:
 		s.Note = fmt.Sprintf("the copy of %s in %s, under %s", strings.Join(c.copy.columns, ", "), c.table.Name, c.copy.as)
 		return s
+	case c.moves && u.Upsert != nil:
+		s.Note = "if the old row has another key here, its cells are deleted"
 	case c.moves:
 		s.Note = "its row key changes, so the old cells are deleted"
 	}
@@ -210,6 +245,9 @@ func (m *Model) writeStep(q *query, c *change, found bool) Step {
 		part := u.keyPart(column, nil)
 		if found && u.Write == workload.Update && slices.Contains(u.Written, column) {
 			part.Param = 0 // the parameter is the old value
+		}
+		if u.mayDiffer(column) && !u.Upsert.Replace {
+			part.Param, s.Note = 0, cmp.Or(s.Note, "under the old row's key, if there is one")
 		}
 		s.Key = append(s.Key, part)
 	}

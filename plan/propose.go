@@ -164,6 +164,8 @@ func (g graph) obstacle(l Link, below map[string]bool) string {
 		return referrers[0] + " refers to it by its own key"
 	case len(l.Parent.Key) == 0:
 		return l.References + " has no key"
+	case l.Doubtful:
+		return "only the end of the name " + l.Columns[0] + " points to " + l.References
 	case !l.Required():
 		return "its reference to " + l.References + " may be NULL"
 	case l.Parent.Rows <= shortList && l.FanOut() > manyTimes && namePrefix(l) == 0 && !l.Identifying():

@@ -34,10 +34,11 @@ type visit struct {
 	host            int  // the position of a visit in the route
 	copy            *copied
 
-	keys  float64 // to look up
-	lines float64 // of the index
-	share float64 // of the home table that is read
-	rows  float64 // that meet the conditions
+	keys    float64 // to look up
+	lines   float64 // of the index
+	share   float64 // of the home table that is read
+	rows    float64 // that meet the conditions
+	further float64 // of the requests, those that fetch more of a range that is open
 	price
 }
 
@@ -139,6 +140,7 @@ func (r *router) free() (visit, bool) {
 				v.bytes = h.share * r.uses[i].familyBytes()
 				if first := &r.route[lead(r.route, host)]; !first.way.index && !first.gets() { // a scanner reads one family
 					v.requests = first.keys * math.Ceil(v.bytes/first.keys/replyBytes)
+					v.further = max(0, v.requests-first.keys)
 				}
 			}
 			v.rows = r.matching(&r.uses[i])

@@ -99,7 +99,11 @@ func (r *router) enter(i int, w *way) visit {
 		}
 	}
 	if v.limited = len(r.route) == 0 && u.stopsEarly(&v) && !r.filteredElsewhere(i); v.limited {
-		v.share = min(v.share, limitRows/u.rows)
+		wanted := limitRows / u.rows
+		if u.Offset {
+			wanted += v.share * rangeShare
+		}
+		v.share = min(v.share, wanted)
 	}
 	v.rows = v.share * u.rows
 	if w.index {
@@ -117,6 +121,7 @@ func (r *router) enter(i int, w *way) visit {
 		ranges *= float64(salt)
 	}
 	v.requests, v.extra = ranges*math.Ceil(v.bytes/ranges/replyBytes), ranges*keyPrice
+	v.further = max(0, v.requests-ranges)
 	if v.scans() {
 		if v.extra += scanPrice; u.mayHaveOrphans() {
 			v.requests++

@@ -2,23 +2,23 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rowfold/rowfold/workload"
 )
 
 // change is one request that a write adds to its reads.
 type change struct {
-	op    Op // Put, Delete, or Get for the values of a copy
+	op    Op // Put, Delete, Get for the values of a copy, or none if it only finds an upsert's old row
 	use   int
 	table *table  // whose rows or index lines it touches
 	way   *way    // of table
 	copy  *copied // that it fills or refreshes
-	// finds reads the rows that hold the copy, as a query that finder routes.
-	finder *query
-	finds  []visit
-	moves  bool // the old cells go as well
-	rows   float64
+	// finds reads the old row or the rows that hold the copy, as a query that finder routes.
+	finder  *query
+	finds   []visit
+	moves   bool // the old cells go as well
+	orphans bool // the rows without a parent take a request of their own
+	rows    float64
 	price
 }
 
@@ -69,7 +69,7 @@ func (q *query) changes(i int, route []visit) []change {
 	write := func(op Op, t *table, w *way, rows, bytes float64) change {
 		return change{op: op, use: i, table: t, way: w, rows: rows, price: price{1, rows * bytes, rows * keyPrice}}
 	}
-	var changes []change
+	changes, changed := u.findConflicts(i), u.changed()
 	for n := range u.copies {
 		if c := &u.copies[n]; u.Write != workload.Delete && overlap(u.Written, c.Columns) {
 			fill := write(Get, c.from, c.from.ways[0], rows, c.from.familyBytes()/c.from.homeRows())
@@ -81,7 +81,7 @@ func (q *query) changes(i int, route []visit) []change {
 	}
 
 	op, bytes := Put, u.rowBytes()
-	moves := u.Write == workload.Update && (overlap(u.Written, u.Key) || overlap(u.Written, u.link.Columns))
+	moves := overlap(changed, u.Key) || overlap(changed, u.link.Columns)
 	if u.Write == workload.Delete {
 		op = Delete
 	} else if u.Write == workload.Update && !moves {
@@ -90,7 +90,7 @@ func (q *query) changes(i int, route []visit) []change {
 	for _, w := range u.ways {
 		c := write(op, u.table, w, rows, bytes)
 		if c.moves = moves; w.index {
-			c.bytes, c.moves = rows*indexLineBytes, u.Write == workload.Update && overlap(u.Written, w.columns)
+			c.bytes, c.moves = rows*indexLineBytes, overlap(changed, w.columns)
 			if u.Write == workload.Update && !moves && !c.moves {
 				continue
 			}
@@ -98,15 +98,19 @@ func (q *query) changes(i int, route []visit) []change {
 		if c.moves {
 			c.price = c.plus(price{0, c.bytes, c.extra})
 		}
+		if !w.index {
+			c.reachOrphans(route, i)
+		}
 		changes = append(changes, c)
 	}
 
 	for _, holder := range u.referrers {
 		for n := range holder.copies {
-			if c := &holder.copies[n]; c.from == u.table && q.outdates(u, c) {
+			if c := &holder.copies[n]; c.from == u.table && u.outdates(c) {
 				refresh := write(op, holder, holder.ways[0], rows*holder.rows/holder.distinct(c.Columns), u.bytesOf(c.columns))
 				refresh.copy = c
 				refresh.finder, refresh.finds = findHolders(u, rows, holder, c)
+				refresh.reachOrphans(refresh.finds, 1)
 				changes = append(changes, refresh)
 			}
 		}
@@ -130,18 +134,20 @@ func (q *query) written(i int, route []visit) float64 {
 	return rows
 }
 
-// outdates reports whether a write to a use can leave a copy of it stale.
-func (q *query) outdates(u *use, c *copied) bool {
-	switch u.Write {
-	case workload.Delete: // else the database lets no row refer to a deleted one
-		return c.Inferred || !c.Required()
-	case workload.Insert:
-		text := strings.ToLower(q.Text)
-		if !strings.HasPrefix(text, "replace") && !strings.Contains(text, " update ") {
-			return false
-		}
+// reachOrphans adds a write to the rows without a parent, if the visit to a use has scanned them.
+func (c *change) reachOrphans(route []visit, use int) {
+	if c.table.mayHaveOrphans() && slices.ContainsFunc(route, func(v visit) bool { return v.use == use && v.scans() }) {
+		c.orphans = true
+		c.requests++
 	}
-	return overlap(u.Written, c.columns)
+}
+
+// outdates reports whether a write to a use can leave a copy of it stale.
+func (u *use) outdates(c *copied) bool {
+	if u.Write == workload.Delete { // else the database lets no row refer to a deleted one
+		return c.Inferred || !c.Required()
+	}
+	return overlap(u.changed(), c.columns)
 }
 
 // findHolders routes the reading of the rows that hold a copy of some rows of u. The query's first use is u.

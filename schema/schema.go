@@ -66,6 +66,9 @@ type ForeignKey struct {
 	Referenced []string `json:"referenced"`
 	// Inferred marks a key that the database does not declare.
 	Inferred bool `json:"inferred,omitempty"`
+	// Doubtful marks an inferred key whose name may as well mean another system's row, as stripe_user_id
+	// does. The planner does not fold along it.
+	Doubtful bool `json:"-"`
 }
 
 // Table returns the table with exactly this name, or nil.

@@ -23,6 +23,12 @@ type Pattern struct {
 	// Uses has an entry each time a table is named, with views and common table expressions expanded.
 	Uses  []Use  `json:"uses"`
 	Joins []Join `json:"joins,omitempty"`
+
+	// Placeholders gives the spelling, such as $2, of each ? of Text that was a numbered parameter. Like
+	// Unknown, it is set for a single statement and not for a log.
+	Placeholders map[int]string `json:"placeholders,omitempty"`
+	// Unknown lists the names that stand as columns, and that none of the statement's tables has.
+	Unknown []string `json:"unknown,omitempty"`
 }
 
 // Use is one appearance of a table in a statement.
@@ -40,6 +46,8 @@ type Use struct {
 	Write Kind `json:"write,omitempty"`
 	// Written lists the columns that are set. A Delete lists none.
 	Written []string `json:"written,omitempty"`
+	// Upsert is set for an Insert that may meet an old row.
+	Upsert *Upsert `json:"upsert,omitempty"`
 
 	// Equal lists the columns that a top-level AND term fixes with = or IN, and those that an INSERT gives
 	// a constant. A binding is not repeated on the other side of a Join.
@@ -48,8 +56,19 @@ type Use struct {
 	Range []string `json:"range,omitempty"`
 	// Order is the leading part of ORDER BY that consists of plain columns of this use.
 	Order []Order `json:"order,omitempty"`
-	// Limit reports that a LIMIT cuts these rows short: its query neither groups nor aggregates.
-	Limit bool `json:"limit,omitempty"`
+	// Limit reports that a LIMIT cuts these rows short: its query does not group, aggregate, count
+	// all rows or have a window. Offset reports that some rows are read and skipped first.
+	Limit  bool `json:"limit,omitempty"`
+	Offset bool `json:"offset,omitempty"`
+}
+
+// Upsert is what an INSERT does if a row with the same unique key is there.
+type Upsert struct {
+	// Conflict is the key that the statement names. If it is empty, any unique key counts.
+	Conflict []string `json:"conflict,omitempty"`
+	// Updated lists the old row's columns that are set: all under Replace, and none if the row is left alone.
+	Updated []string `json:"updated,omitempty"`
+	Replace bool     `json:"replace,omitempty"`
 }
 
 // Binding ties a column to values that are known before the statement runs.

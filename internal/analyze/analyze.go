@@ -23,6 +23,7 @@ func Statement(sql string, s *schema.Schema) (*workload.Pattern, error) {
 	if f.Verb != sqltext.Rows {
 		return nil, errors.New("the statement is not a SELECT, INSERT, UPDATE or DELETE")
 	}
+	placeholders := f.Placeholders()
 	r, err := resolve(string(f.Text), f.Lists, c.engine(), c)
 	switch {
 	case err != nil:
@@ -32,7 +33,7 @@ func Statement(sql string, s *schema.Schema) (*workload.Pattern, error) {
 	case len(r.Uses) == 0 && s != nil:
 		return nil, errors.New("the statement names none of the source's tables")
 	}
-	r.Count = 1
+	r.Count, r.Placeholders, r.Unknown = 1, placeholders, r.unknown
 	return &r.Pattern, nil
 }
 

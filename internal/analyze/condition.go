@@ -35,7 +35,7 @@ func (r *resolver) expr(e *sqltree.Expr, s *scope) []origin {
 	switch {
 	case e == nil:
 	case e.Op == sqltree.Column:
-		return r.read(s.lookUp(e.Table, e.Name))
+		return r.read(r.column(e, s))
 	case e.Op == sqltree.Star:
 		for _, relation := range s.visible(e.Table) {
 			r.readAll(relation.columns)
@@ -51,8 +51,18 @@ func (r *resolver) expr(e *sqltree.Expr, s *scope) []origin {
 			r.expr(arg, s)
 		}
 		r.aggregates = r.aggregates || e.Op == sqltree.Aggregate
+		r.windows = r.windows || e.Op == sqltree.Window
 	}
 	return nil
+}
+
+// column returns the origins of a column reference, and notes one that means nothing.
+func (r *resolver) column(e *sqltree.Expr, s *scope) []origin {
+	origins := s.lookUp(e.Table, e.Name)
+	if origins == nil && r.views == 0 && s.lacks(e.Table, e.Name) {
+		r.unknown = include(r.unknown, e.Name)
+	}
+	return origins
 }
 
 func (r *resolver) read(origins []origin) []origin {
@@ -77,7 +87,7 @@ func parts(e *sqltree.Expr) []*sqltree.Expr {
 }
 
 func isConstant(e *sqltree.Expr) bool {
-	return e.Op != sqltree.Column && e.Op != sqltree.Star && e.Op != sqltree.Default && e.Query == nil &&
+	return e.Op != sqltree.Column && e.Op != sqltree.Star && e.Op != sqltree.Default && e.Op != sqltree.Window && e.Query == nil &&
 		!slices.ContainsFunc(e.Args, func(arg *sqltree.Expr) bool { return !isConstant(arg) })
 }
 
@@ -158,7 +168,7 @@ func (r *resolver) narrows(o origin, rows reach) bool {
 		return false
 	}
 	for i, j := range r.Joins {
-		if j.Right == o.use && rows.has(j.Left) {
+		if j.Right == o.use && rows.has(j.Left) && !slices.Contains(r.sealed, j.Left) {
 			r.Joins[i].Outer = false
 		}
 	}
@@ -188,9 +198,17 @@ func (r *resolver) link(these, those []origin, rows reach) {
 			if !rows.has(right.use) || rows.has(left.use) && left.use > right.use {
 				left, right = right, left
 			}
-			if left.use != right.use && rows.has(right.use) {
-				r.addJoin(left, right, rows.outer && !rows.has(left.use))
+			outer := rows.outer && !rows.has(left.use)
+			if left.use == right.use || !rows.has(right.use) || right.sealed && (outer || left.sealed) {
+				continue
 			}
+			if right.sealed {
+				left, right = right, left
+			}
+			if left.sealed {
+				r.sealed = include(r.sealed, left.use)
+			}
+			r.addJoin(left, right, outer || left.sealed)
 		}
 	}
 }

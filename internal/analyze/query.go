@@ -21,10 +21,13 @@ type resolver struct {
 	// anyDatabase takes the tables of other databases for the schema's.
 	anyDatabase bool
 
-	namesOwn, namesForeign bool // a table was qualified with the schema's database, or with another
+	namesOwn, namesForeign bool     // a table was qualified with the schema's database, or with another
+	unknown                []string // names that are no columns
 	steps, lists           int
-	views                  int  // how many views are being expanded
-	aggregates             bool // the current query has an aggregate
+	views                  int   // how many views are being expanded
+	aggregates             bool  // the current query has an aggregate
+	windows                bool  // or a window function
+	sealed                 []int // the uses that a join leads out of and not into
 }
 
 // reach says which uses a condition chooses the rows of: those from first up to, but without, end.
@@ -40,8 +43,8 @@ func (r *resolver) query(q *sqltree.Query, parent *scope, outer bool) []column {
 	if r.steps++; q == nil || r.steps > maxSteps {
 		return unknownColumns()
 	}
-	defer func(before bool) { r.aggregates = before }(r.aggregates)
-	r.aggregates = false
+	defer func(aggregates, windows bool) { r.aggregates, r.windows = aggregates, windows }(r.aggregates, r.windows)
+	r.aggregates, r.windows = false, false
 	s := &scope{parent: r.with(q.With, parent)}
 	rows := reach{len(r.Uses), maxSteps, outer}
 	for _, from := range q.From {
@@ -62,11 +65,11 @@ func (r *resolver) query(q *sqltree.Query, parent *scope, outer bool) []column {
 		r.expr(e, s)
 	}
 	ordered := r.order(q.Order, s, result, rows)
-	if !q.Limit {
+	if !q.Limit && !r.windows {
 		return result
 	}
-	for use := ordered.first; use < ordered.end && !q.Grouped && !r.aggregates; use++ {
-		r.Uses[use].Limit = true
+	for use := ordered.first; use < ordered.end && !q.Grouped && !r.aggregates && !r.windows && !q.CountsAll; use++ {
+		r.Uses[use].Limit, r.Uses[use].Offset = true, q.Offset
 	}
 	for i := range result {
 		result[i].origins = slices.Clone(result[i].origins)
@@ -118,7 +121,7 @@ func (r *resolver) fields(fields []sqltree.Field, s *scope) (result []column) {
 		}
 		c := column{name: cmp.Or(f.Alias, f.Expr.Name)}
 		if f.Expr.Op == sqltree.Column {
-			c.origins = s.lookUp(f.Expr.Table, f.Expr.Name)
+			c.origins = r.column(f.Expr, s)
 		} else {
 			r.expr(f.Expr, s)
 		}

@@ -11,7 +11,7 @@ import (
 type origin struct {
 	use    int
 	column string
-	// sealed marks a column that came through a LIMIT: a condition outside does not choose its rows.
+	// sealed marks a column that came through a LIMIT or a window: a condition outside does not choose its rows.
 	sealed bool
 }
 
@@ -97,6 +97,21 @@ func (s *scope) lookUp(qualifier, name string) []origin {
 		}
 	}
 	return nil
+}
+
+// lacks reports whether the relations that a reference could mean are all known, and none has the name.
+func (s *scope) lacks(qualifier, name string) (lacks bool) {
+	for ; s != nil; s = s.parent {
+		relations := s.visible(qualifier)
+		_, isColumn := known(relations, name)
+		_, isOpen := known(relations, anyColumn)
+		_, isAlias := named(s.aliases, name)
+		if isColumn || isOpen || isAlias || s.visible(name) != nil {
+			return false
+		}
+		lacks = lacks || relations != nil
+	}
+	return lacks
 }
 
 func named(columns []column, name string) (column, bool) {

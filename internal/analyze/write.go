@@ -31,13 +31,39 @@ func (r *resolver) write(q *sqltree.Query, s *scope) {
 		r.insert(q, s)
 	}
 	for _, a := range q.Set {
-		origins := s.lookUp(a.Column.Table, a.Column.Name)
+		origins := r.column(a.Column, s)
 		if len(origins) == 0 && a.Column.Table == "" { // without a schema, the first table is the likely owner
 			origins = among(targets, a.Column.Name)
 		}
 		r.written(origins, q.Kind)
 		r.expr(a.Value, s)
 	}
+	if q.Upsert {
+		r.upsert(q, s.relations[0].columns)
+	}
+}
+
+// upsert records what an INSERT into a table with these columns does to an old row.
+func (r *resolver) upsert(q *sqltree.Query, columns []column) {
+	if len(columns) == 0 || len(columns[0].origins) == 0 {
+		return
+	}
+	u := &workload.Upsert{Replace: q.Replace}
+	add := func(list *[]string, name string) {
+		for _, o := range among([]relation{{columns: columns}}, name) {
+			*list = include(*list, o.column)
+		}
+	}
+	for _, name := range q.Conflict {
+		add(&u.Conflict, name)
+	}
+	for _, a := range q.Set {
+		add(&u.Updated, a.Column.Name)
+	}
+	for i := 0; q.Replace && i < len(columns); i++ {
+		add(&u.Updated, columns[i].name)
+	}
+	r.Uses[columns[0].origins[0].use].Upsert = u
 }
 
 func (r *resolver) insert(q *sqltree.Query, s *scope) {
@@ -45,7 +71,7 @@ func (r *resolver) insert(q *sqltree.Query, s *scope) {
 	if q.Columns != nil {
 		columns = make([]column, len(q.Columns))
 		for i, name := range q.Columns {
-			columns[i].origins = among(s.relations, name)
+			columns[i].origins = r.column(&sqltree.Expr{Name: name}, s)
 		}
 	}
 	for i, c := range columns {

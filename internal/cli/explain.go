@@ -54,6 +54,9 @@ func printExplanation(w io.Writer, x *rowfold.Explanation, ofLog bool) error {
 			fmt.Fprintf(table, "  %d. %s\n", n+1, describeStep(s))
 		}
 		fmt.Fprintf(table, "  %s, about %s", count(statement.Requests, "request"), size(statement.Bytes))
+		if statement.Further > 0 {
+			fmt.Fprintf(table, "; %d if each range comes in one reply", statement.Requests-statement.Further)
+		}
 		if ofLog {
 			fmt.Fprintf(table, "; %s in the log\n", count(statement.Count, "time"))
 		}

@@ -34,9 +34,13 @@ func newGuess(child *schema.Table, columns []string, parent *schema.Table, key [
 // w may be nil. Where most tables have declared keys, one that is missing is taken to be left out on
 // purpose, and names count for nothing.
 func (d Data) InferKeys(s *schema.Schema, w *workload.Workload) error {
-	guesses := byJoins(s, w)
+	tables := make([]*named, len(s.Tables))
+	for i, t := range s.Tables {
+		tables[i] = nameOf(t)
+	}
+	guesses := byJoins(tables, w)
 	if !declaresKeys(s) {
-		guesses = append(guesses, bestNamed(s)...)
+		guesses = append(guesses, bestNamed(tables)...)
 	}
 	for _, g := range guesses {
 		taken := slices.ContainsFunc(g.child.ForeignKeys, func(k schema.ForeignKey) bool { return sameSet(k.Columns, g.Columns) })
@@ -70,11 +74,7 @@ func uniqueKeys(t *schema.Table) [][]string {
 }
 
 // bestNamed returns, for each set of columns, the one table that its names point to best. A tie says nothing.
-func bestNamed(s *schema.Schema) (best []guess) {
-	tables := make([]*named, len(s.Tables))
-	for i, t := range s.Tables {
-		tables[i] = nameOf(t)
-	}
+func bestNamed(tables []*named) (best []guess) {
 	for _, child := range tables {
 		var guesses []guess
 		for _, parent := range tables {
@@ -101,36 +101,6 @@ func bestNamed(s *schema.Schema) (best []guess) {
 	return best
 }
 
-// byJoins returns the joins of a log that lead to a unique key. Between two such keys, the smaller table is the child.
-func byJoins(s *schema.Schema, w *workload.Workload) (guesses []guess) {
-	add := func(child *schema.Table, own []string, parent *schema.Table, theirs []string) {
-		for _, key := range uniqueKeys(parent) {
-			var columns []string
-			for _, name := range key {
-				if at := slices.Index(theirs, name); at >= 0 && !slices.Contains(columns, own[at]) {
-					columns = append(columns, own[at])
-				}
-			}
-			backwards := child.IsUnique(columns) && cmp.Or(cmp.Compare(parent.Rows, child.Rows), cmp.Compare(child.Name, parent.Name)) < 0
-			known := slices.ContainsFunc(guesses, func(g guess) bool { return g.child == child && g.parent == parent && slices.Equal(g.Columns, columns) })
-			reverse := slices.ContainsFunc(parent.ForeignKeys, func(k schema.ForeignKey) bool { return k.References == child.Name && sameSet(k.Columns, key) })
-			if len(columns) == len(key) && !backwards && !known && !reverse && (child != parent || !sameSet(columns, key)) {
-				guesses = append(guesses, newGuess(child, columns, parent, key, joined))
-			}
-		}
-	}
-	for i := 0; w != nil && i < len(w.Patterns); i++ {
-		p := &w.Patterns[i]
-		for _, j := range p.Joins {
-			if left, right := s.Table(p.Uses[j.Left].Table), s.Table(p.Uses[j.Right].Table); left != nil && right != nil {
-				add(left, j.LeftColumns, right, j.RightColumns)
-				add(right, j.RightColumns, left, j.LeftColumns)
-			}
-		}
-	}
-	return guesses
-}
-
 // comparable reports whether every engine can compare the key's two ends without a conversion.
 func (g guess) comparable() bool {
 	for i, name := range g.Columns {
@@ -144,7 +114,7 @@ func (g guess) comparable() bool {
 }
 
 // confirm has the server look up the parents of a table's first rows. Where there is no value to look up,
-// only a good name will do.
+// only a logged join or an exact name will do.
 func (d Data) confirm(g guess) (bool, error) {
 	var values, dangling float64
 	q := source.Query{Table: g.child, Columns: g.Columns, Limit: confirmRows,
@@ -156,5 +126,5 @@ func (d Data) confirm(g guess) (bool, error) {
 			}
 		}
 	})
-	return dangling <= mostDangling*values && (values > 0 || g.rating >= partly*100 || g.child.Rows == 0), err
+	return dangling <= mostDangling*values && (values > 0 || g.rating >= exactly*100 && !g.Doubtful), err
 }

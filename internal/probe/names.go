@@ -121,6 +121,21 @@ func (t *named) pointsTo(column []string, key string) (rating int, role []string
 	return rating, role
 }
 
+// isTypeWord reports whether a word may name the column that says which table a reference means.
+func isTypeWord(word string) bool {
+	return slices.Contains(words("type kind class model table"), word)
+}
+
+// hasTypeBeside reports whether a column is one half of a pair such as target_id and target_type.
+func (t *named) hasTypeBeside(column string) bool {
+	own := t.bare[column]
+	last := len(own) - 1
+	return last > 0 && !isTypeWord(own[last]) && slices.ContainsFunc(t.Columns, func(c schema.Column) bool {
+		other := t.bare[c.Name]
+		return len(other) == len(own) && slices.Equal(other[:last], own[:last]) && isTypeWord(other[last])
+	})
+}
+
 // byName returns the foreign keys from a table to a key of another that their names suggest.
 func byName(child, parent *named, key []string) (guesses []guess) {
 	if len(key) > 1 {
@@ -128,7 +143,7 @@ func byName(child, parent *named, key []string) (guesses []guess) {
 	}
 	for _, c := range child.Columns {
 		rating, role := parent.pointsTo(child.bare[c.Name], key[0])
-		if rating == unrelated || rating == abbreviated && !slices.Equal(key, parent.Key) {
+		if rating == unrelated || rating == abbreviated && !slices.Equal(key, parent.Key) || child.hasTypeBeside(c.Name) {
 			continue
 		}
 		if slices.Equal(child.Key, []string{c.Name}) { // a table's own key refers to another only if it is named after that
@@ -136,7 +151,9 @@ func byName(child, parent *named, key []string) (guesses []guess) {
 				continue
 			}
 		}
-		guesses = append(guesses, newGuess(child.Table, []string{c.Name}, parent.Table, key, rating*100-len(role)))
+		g := newGuess(child.Table, []string{c.Name}, parent.Table, key, rating*100-len(role))
+		g.Doubtful = slices.ContainsFunc(role, func(word string) bool { return !slices.Contains(child.name, word) })
+		guesses = append(guesses, g)
 	}
 	return guesses
 }

@@ -24,9 +24,34 @@ type Fingerprinter struct {
 	lexer
 	last        role
 	open        []bracket
+	numbered    []numbered
 	rowEnd      int  // where the first row of the latest VALUES ends in Text
 	quotesNames bool // the text has put a table's name or a qualifier in double quotes
 	looked      bool // quotesNames is set
+}
+
+// numbered is a parameter such as $2 or ?2, with the position of its ? in Text.
+type numbered struct {
+	at       int
+	spelling []byte
+}
+
+// Placeholders returns the spelling of each numbered parameter, by the number of its ? in Text.
+func (f *Fingerprinter) Placeholders() map[int]string {
+	spellings := map[int]string{}
+	for _, n := range f.numbered {
+		before := f.Text[:n.at]
+		spellings[1+bytes.Count(before, []byte("?"))-2*bytes.Count(before, []byte("??"))] = string(n.spelling)
+	}
+	return spellings
+}
+
+// cut keeps the first bytes of Text and the first of Lists.
+func (f *Fingerprinter) cut(text, lists int) {
+	f.Text, f.Lists = f.Text[:text], f.Lists[:lists]
+	for n := len(f.numbered); n > 0 && f.numbered[n-1].at >= text; n-- {
+		f.numbered = f.numbered[:n-1]
+	}
 }
 
 // bracket is an open ( or [. Its positions are in Text.
@@ -64,7 +89,7 @@ func (f *Fingerprinter) Next() bool {
 	f.Text, f.Lists, f.open, f.last, f.rowEnd = appendLower(f.Text[:0], f.text()), f.Lists[:0], f.open[:0], nothing, 0
 	f.Verb = verbOf(f.Text)
 	cursor := string(f.Text) == "declare"
-	f.Text = f.Text[:0]
+	f.cut(0, 0)
 	for ; t != end && (t != symbol || !f.terminator()); t = f.next() {
 		switch {
 		case f.Verb == Command:
@@ -79,7 +104,7 @@ func (f *Fingerprinter) Next() bool {
 	}
 	// A long INSERT may be cut short.
 	if i := slices.IndexFunc(f.open, func(b bracket) bool { return b.kind == laterRow }); i >= 0 {
-		f.Text, f.Lists = f.Text[:f.open[i].previous], f.Lists[:f.open[i].lists]
+		f.cut(f.open[i].previous, f.open[i].lists)
 	}
 	return true
 }
@@ -92,6 +117,9 @@ func (f *Fingerprinter) add(t token) {
 		f.addSymbol()
 	case t == literal, t == doubted && !f.isName():
 		f.space()
+		if c := f.src[f.start]; (c == '$' || c == '?') && f.is(f.start+1, digit) {
+			f.numbered = append(f.numbered, numbered{len(f.Text), f.text()})
+		}
 		f.Text, f.last = append(f.Text, '?'), operand
 	case f.src[f.start] == '[':
 		f.space()
@@ -199,7 +227,7 @@ func (f *Fingerprinter) closeBracket(c byte) {
 	}
 	f.Text, f.last = append(f.Text, c), operand
 	if b.kind == laterRow {
-		f.Text, f.Lists = f.Text[:b.previous], f.Lists[:b.lists]
+		f.cut(b.previous, b.lists)
 	}
 	if b.kind == firstRow || b.kind == laterRow {
 		f.rowEnd = len(f.Text)
@@ -211,7 +239,8 @@ func (f *Fingerprinter) endItem(b *bracket) {
 	b.item = min(b.item, len(f.Text)) // the item may be empty
 	comma := b.item - len(", ")
 	if b.items++; b.items > 1 && b.previous < comma && bytes.Equal(f.Text[b.previous:comma], f.Text[b.item:]) {
-		f.Text, f.Lists, f.rowEnd = f.Text[:comma], f.Lists[:b.lists], 0
+		f.cut(comma, b.lists)
+		f.rowEnd = 0
 	} else {
 		b.previous = b.item
 	}

@@ -110,10 +110,46 @@ func (l *lexer) word() token {
 		l.pos = l.quote(l.pos+1, false)
 	case l.src[l.start] == '_' && l.at(l.span(l.pos, blank)) == '\'': // _utf8mb4 'text'
 		l.pos = l.quote(l.span(l.pos, blank), false)
+	case l.address():
 	default:
 		return word
 	}
 	return literal
+}
+
+// address extends a word to the mail address that it begins, if it does: one that has lost its quotes.
+func (l *lexer) address() bool {
+	const longestName = 64
+	i := l.pos
+	for c := l.at(i); (c == '.' || c == '-' || c == '+') && i-l.start < longestName; c = l.at(i) {
+		i = l.span(i+1, letter|digit)
+	}
+	if l.at(i) != '@' || !l.is(i-1, letter|digit) {
+		return false
+	}
+	dotted := false
+	for c := l.at(i); (c == '@' || c == '.' || c == '-') && l.is(i+1, letter|digit); c = l.at(i) {
+		i, dotted = l.span(i+1, letter|digit), dotted || c == '.'
+	}
+	if dotted {
+		l.pos = i
+	}
+	return dotted
+}
+
+// introduced reads what a server's digest has for _utf8mb4 'text': (_charset), and then ? or a word in brackets.
+func (l *lexer) introduced() bool {
+	const introducer = "(_charset)"
+	if !l.has(l.start, introducer) {
+		return false
+	}
+	l.pos = l.start + len(introducer)
+	if i := l.span(l.pos, blank); l.at(i) == '?' {
+		l.pos = i + 1
+	} else if last := l.span(i+1, letter); l.at(i) == '(' && l.at(last) == ')' {
+		l.pos = last + 1
+	}
+	return true
 }
 
 func (l *lexer) number() token {
@@ -201,6 +237,10 @@ func (l *lexer) punctuation() token {
 		if l.engine != schema.MySQL && l.engine != schema.Postgres && l.is(i+1, letter) && !l.is(i-1, letter|digit) {
 			l.pos = l.past(i, []byte("]"))
 			return quoted
+		}
+	case '(':
+		if l.at(l.pos) == '_' && l.introduced() {
+			return literal
 		}
 	case '$', '?', ':', '%', '.':
 		if l.parameter() {

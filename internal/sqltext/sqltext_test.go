@@ -40,6 +40,8 @@ func TestFingerprints(t *testing.T) {
 		{my, "insert into t values (1,'a'),(2,'cut sho", "insert into t values (?, ?)", nil},
 		{my, "SELECT `a` . `b` FROM `a` WHERE `c` IN (...) LIMIT ?, ...", "select `a`.`b` from `a` where `c` in (?, ...) limit ?, ?", []int{1}},
 		{my, `select trim("x" from "secret"), "secret" as "Title" from t`, `select trim(? from ?), ? as "Title" from t`, nil},
+		{my, "select a.b-c from t where a = hunter@example.com or a = j.doe+x@my-host.org", "select a.b - c from t where a = ? or a = ?", nil},
+		{my, "SELECT * FROM t WHERE a > (_charset) (hex) AND b = (_charset) ?", "select * from t where a > ? and b = ?", nil},
 		{my, "SET PASSWORD = 'x'; ; select 1;", "; select ?", nil},
 		{pg, `select 'C:\', E'\'', $$'$$, $a$ $$ $a$, $12, U&'x' /* a /* b */ c */ from "T"`, `select ?, ?, ?, ?, ?, ? from "T"`, nil},
 		{pg, "select a ? 'k', b#>>'{x}', c~*'x' from t where d = any(array['a'::text,'b'::text])", "select a ?? ?, b #>> ?, c ~* ? from t where d = any(array[?::text, ...])", []int{2}},

@@ -59,6 +59,7 @@ func myQuery(n ast.Node) *Query {
 	case *ast.InsertStmt:
 		q.myClauses(nil, n.Table, nil, nil, nil)
 		q.Kind, q.Columns, q.Set = workload.Insert, each(n.Columns, myName), each(n.OnDuplicate, myAssignment)
+		q.Upsert, q.Replace = n.IsReplace || n.IgnoreErr || q.Set != nil, n.IsReplace
 		if len(n.Lists) > 0 {
 			q.Values = each(n.Lists[0], myExpr)
 		} else if n.Select != nil {
@@ -90,11 +91,12 @@ func (q *Query) myClauses(with *ast.WithClause, from *ast.TableRefsClause, where
 	if order != nil {
 		q.Order = each(order.Items, func(by *ast.ByItem) Sort { return Sort{myExpr(by.Expr), by.Desc} })
 	}
-	q.Where, q.Limit = myExpr(where), limit != nil
+	q.Where, q.Limit, q.Offset = myExpr(where), limit != nil, limit != nil && limit.Offset != nil
 }
 
 func (q *Query) mySelect(n *ast.SelectStmt) {
 	q.Distinct, q.Grouped = n.Distinct, n.GroupBy != nil
+	q.CountsAll = n.SelectStmtOpts != nil && n.CalcFoundRows
 	if n.Fields != nil {
 		q.Fields = each(n.Fields.Fields, func(f *ast.SelectField) Field {
 			if f.WildCard != nil {
@@ -164,6 +166,9 @@ func myExpr(n ast.ExprNode) *Expr {
 	case *ast.RowExpr:
 		return node(Row, each(n.Values, myExpr)...)
 	case *ast.BinaryOperationExpr:
+		if n.Op == opcode.LogicOr {
+			return either(myExpr(n.L), myExpr(n.R))
+		}
 		return node(myOperator(n.Op), myExpr(n.L), myExpr(n.R))
 	case *ast.BetweenExpr:
 		return negated(between(myExpr(n.Expr), myExpr(n.Left), myExpr(n.Right)), n.Not)
@@ -179,6 +184,8 @@ func myExpr(n ast.ExprNode) *Expr {
 		return &Expr{Op: Subquery, Query: myQuery(n)}
 	case *ast.AggregateFuncExpr:
 		return node(Aggregate, myChildren(n)...)
+	case *ast.WindowFuncExpr:
+		return node(Window, myChildren(n)...)
 	case *ast.FuncCastExpr:
 		return cast(myExpr(n.Expr))
 	case *ast.FuncCallExpr:

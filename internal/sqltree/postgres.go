@@ -33,6 +33,8 @@ func pgQuery(n object) *Query {
 			q.Source = pgQuery(n.get("selectStmt"))
 		}
 		set(n.get("onConflictClause"))
+		q.Upsert = n["onConflictClause"] != nil
+		q.Conflict = each(n.get("onConflictClause").get("infer").list("indexElems"), func(c object) string { return pgField(c).Alias })
 		q.Rest = pgChildren(n.get("onConflictClause")["whereClause"])
 	case "UpdateStmt":
 		q.Kind, q.From = workload.Update, append(q.From, each(n.list("fromClause"), pgFrom)...)
@@ -54,7 +56,7 @@ func pgQuery(n object) *Query {
 }
 
 func pgSelect(n object) *Query {
-	q := &Query{Kind: workload.Select, With: pgWith(n), Limit: n["limitCount"] != nil}
+	q := &Query{Kind: workload.Select, With: pgWith(n), Limit: n["limitCount"] != nil, Offset: n["limitOffset"] != nil}
 	if n["larg"] != nil {
 		q.Arms = []*Query{pgSelect(n.get("larg")), pgSelect(n.get("rarg"))}
 		return q
@@ -134,8 +136,11 @@ func pgExpr(n object) *Expr {
 	case "RowExpr":
 		return node(Row, each(n.list("args"), pgExpr)...)
 	case "BoolExpr":
-		if n.text("boolop") == "AND_EXPR" {
+		switch n.text("boolop") {
+		case "AND_EXPR":
 			return node(And, each(n.list("args"), pgExpr)...)
+		case "OR_EXPR":
+			return either(each(n.list("args"), pgExpr)...)
 		}
 	case "A_Expr":
 		if e := pgComparison(n); e != nil {
@@ -144,7 +149,10 @@ func pgExpr(n object) *Expr {
 	case "SubLink":
 		return pgSubquery(n)
 	case "FuncCall":
-		if names := n.names("funcname"); n["over"] == nil && isAggregate(names[len(names)-1]) {
+		if n["over"] != nil {
+			return node(Window, pgChildren(map[string]any(n))...)
+		}
+		if names := n.names("funcname"); isAggregate(names[len(names)-1]) {
 			return node(Aggregate, pgChildren(map[string]any(n))...)
 		}
 	}

@@ -24,6 +24,8 @@ var respellings = sync.OnceValue(func() []respelling {
 		{re(` as (int|integer|varchar\(\d+\))\)`), " as signed)"},
 		{re(` (sounds like|glob) `), " like "},
 		{re(` (wait '\d+'|indexed by \w+|not indexed)`), ""},
+		{re(`^insert or replace `), "replace "},
+		{re(`^insert or ignore `), "insert ignore "},
 		{re(`^(insert|update) or \w+ `), "$1 "},
 	}
 })

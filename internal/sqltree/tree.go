@@ -11,20 +11,27 @@ type Query struct {
 	// Arms are the operands of UNION, INTERSECT or EXCEPT, which stand in place of From and Fields.
 	Arms []*Query
 	// From lists the tables. The one that a write changes is the first, unless Set or Targets say otherwise.
-	From     []*From
-	Fields   []Field // the select list, or RETURNING
-	Where    *Expr
-	Rest     []*Expr // expressions that are only read, as in GROUP BY, HAVING and VALUES
-	Order    []Sort
-	Limit    bool
-	Grouped  bool
-	Distinct bool
+	From   []*From
+	Fields []Field // the select list, or RETURNING
+	Where  *Expr
+	Rest   []*Expr // expressions that are only read, as in GROUP BY, HAVING and VALUES
+	Order  []Sort
+	Limit  bool
+	Offset bool
+	// CountsAll is SQL_CALC_FOUND_ROWS, which reads the rows past the limit too.
+	CountsAll bool
+	Grouped   bool
+	Distinct  bool
 
 	Columns []string // of an INSERT
 	Values  []*Expr  // the row of an INSERT
 	Source  *Query   // the SELECT of an INSERT
 	Set     []Assignment
-	Targets []string // the tables of a DELETE from several
+	// Upsert says that an INSERT looks for an old row, by the columns of Conflict or else by any unique key.
+	// It applies Set to that row, or with Replace removes it.
+	Upsert, Replace bool
+	Conflict        []string
+	Targets         []string // the tables of a DELETE from several
 }
 
 // CTE is a common table expression.
@@ -96,12 +103,37 @@ const (
 	Exists              // Query
 	Subquery            // Query
 	Aggregate           // Args
+	Window              // Args
 )
 
 func node(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Args: args} }
 
 func between(value, low, high *Expr) *Expr {
 	return node(And, node(Compare, value, low), node(Compare, value, high))
+}
+
+// either joins terms by OR. Those that all give values to one column make a list.
+func either(terms ...*Expr) *Expr {
+	list := node(In, nil)
+	for _, term := range terms {
+		if term.Op != Equal && term.Op != In || term.Query != nil {
+			return node(Other, terms...)
+		}
+		column, values := term.Args[0], term.Args[1:]
+		if term.Op == Equal && column.Op == Param {
+			column, values = values[0], term.Args[:1]
+		}
+		if first := list.Args[0]; column.Op != Column || first != nil && (first.Table != column.Table || first.Name != column.Name) {
+			return node(Other, terms...)
+		}
+		list.Args[0] = column
+		for _, value := range values {
+			if value.Op != More {
+				list.Args = append(list.Args, value)
+			}
+		}
+	}
+	return list
 }
 
 func negated(e *Expr, not bool) *Expr {
