@@ -44,8 +44,27 @@ func (db database) query(statement string) (all [][]string) {
 	return must(all, rows.Err())
 }
 
-// draw returns n copies of a statement, each with the values of random rows where it looks rows up.
+// draw returns up to n copies of a statement. If it joins, they are those with an answer, if any has one:
+// a step that finds nothing would spare the next its request.
 func (db database) draw(text string, p *workload.Pattern, n int) []statement {
+	all := db.candidates(text, p, n)
+	if len(p.Joins) == 0 {
+		return all
+	}
+	var answered []statement
+	for s := range within(all) {
+		if len(db.query(s.sql)) > 0 {
+			answered = append(answered, s)
+		}
+	}
+	if answered == nil {
+		return all
+	}
+	return answered
+}
+
+// candidates returns n copies of a statement, each with the values of random rows where it looks rows up.
+func (db database) candidates(text string, p *workload.Pattern, n int) []statement {
 	literal := regexp.MustCompile(`'[^']*'|\b\d+\b`)
 	comparisons := regexp.MustCompile(`(\w+)\s*([<>]=?)\s*(\d+)`).FindAllStringSubmatch(text, -1)
 	statements := make([]statement, n)

@@ -3,7 +3,7 @@
 //	replay MYSQL_DSN SCRATCH_DATABASE STATEMENTS DRAWS TARGET
 //
 // A statement stands on one line. The values that it looks rows up by are drawn from the database, the same for
-// every target. The rows that the steps return are put in the scratch database, where the statement must give
+// every target; a slow statement runs fewer of them. The rows that the steps return are put in the scratch database, where the statement must give
 // the answer that it gives on the source; that check is not timed.
 package main
 
@@ -11,6 +11,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"iter"
 	"log"
 	"os"
 	"slices"
@@ -59,16 +60,26 @@ func main() {
 	db := database{must(must(sql.Open("mysql", os.Args[1])).Conn(ctx)), s, os.Args[2]}
 	model := plan.NewModel(p, s)
 
-	var results []result
+	var drawn [][]statement
 	for line := range strings.Lines(string(must(os.ReadFile(os.Args[3])))) {
 		if !strings.HasPrefix(strings.ToUpper(line), "SELECT") {
 			continue
 		}
 		pattern := must(analyze.Statement(line, s))
+		statements, steps := db.draw(line, pattern, draws), model.Explain(pattern).Steps
+		for statement := range within(slices.Repeat(statements, 10)) { // the server compiles its read path
+			t.run(statement, steps)
+		}
+		drawn = append(drawn, statements)
+	}
+
+	var results []result
+	for _, statements := range drawn {
+		pattern := statements[0].Pattern
 		x := model.Explain(pattern)
-		r := result{Text: pattern.Text, Joins: len(pattern.Uses) > 1, Predicted: x.Requests}
+		r := result{Text: pattern.Text, Joins: len(pattern.Uses) > 1, Predicted: x.Requests - x.Further}
 		var millis []float64
-		for _, statement := range db.draw(line, pattern, draws) {
+		for statement := range within(statements) {
 			t.run(statement, x.Steps) // to warm the caches
 			requests, start := t.requests(), time.Now()
 			rows := t.run(statement, x.Steps)
@@ -81,6 +92,18 @@ func main() {
 		results = append(results, r)
 	}
 	must(0, json.NewEncoder(os.Stdout).Encode(results))
+}
+
+// within yields three statements, and more for as long as they have taken under a quarter of a second.
+func within(statements []statement) iter.Seq[statement] {
+	return func(yield func(statement) bool) {
+		start := time.Now()
+		for i, s := range statements {
+			if i >= 3 && time.Since(start) > time.Second/4 || !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // statement is a pattern with its literals.

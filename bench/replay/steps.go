@@ -14,6 +14,9 @@ import (
 	"github.com/rowfold/rowfold/plan"
 )
 
+// wholeRange is a reply size that no range reaches, so that each takes one request.
+const wholeRange = 1 << 30
+
 // record is a row's values: its table's columns, and then those of its lookups.
 type record [][]byte
 
@@ -131,7 +134,7 @@ func (e *execution) fetch(step plan.Step, table *fold.Table, keys [][]byte, visi
 	for _, family := range table.Families {
 		for i := 0; i < len(keys) && slices.Contains(step.Families, family.Name); i++ {
 			var cells cell.Scanner
-			scan := rpc.Scan{Table: name, Family: family.Name}
+			scan := rpc.Scan{Table: name, Family: family.Name, ReplyBytes: wholeRange}
 			if step.Between != "" {
 				low, high := e.between(step.Between)
 				column := table.Root().Source.Column(step.Between)

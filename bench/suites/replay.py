@@ -16,7 +16,8 @@ from bench.suites.fold import sakila
 TESTDATA = ROOT / "bench" / "testdata"
 LAYOUTS = ("planned", "copy", "indexed copy")
 NOTE = (
-    "Requests are predicted by explain / counted by the client; times are medians. Every answer equals the database's. "
+    "Requests are predicted by explain / counted by the client, which takes each range in one reply. "
+    "Times are medians. Every answer equals the database's. "
     "The indexed copy has the planned indexes and one on each foreign key, but no fold or lookup."
 )
 
@@ -85,7 +86,9 @@ def tpcc(b: Bench, folder: Path) -> tuple[Database, Path]:
         )
     )
     statements = b.scratch / "tpcc.sql"
-    statements.write_text(re.sub(r"\b([a-z_]*[a-z])1\b", r"\1", (folder / "statements.sql").read_text()))
+    text = re.sub(r"\b([a-z_]*[a-z])1\b", r"\1", (folder / "statements.sql").read_text())
+    # The last 30% of a district's orders, at any size.
+    statements.write_text(text.replace("o_id > 2100", f"o_id > {customers * 7 // 10}"))
     return db, statements
 
 
@@ -115,6 +118,5 @@ def replay(b: Bench, db: Database, statements: Path) -> Results:
         file.write_text(json.dumps(plan))
         call([ROWFOLD, "migrate", db.url, target, "--plan", file, "--range-size", "4GiB", "--replace"])
         command: list[str | Path] = [b.scratch / "replay", dsn, "replay_scratch", statements, str(10 * b.runs), target]
-        call(command)  # the server compiles its read path
         results[layout] = json.loads(call(command))
     return results
