@@ -89,7 +89,16 @@ func (o *JoinOptions) Validate() error {
 	case !(o.FalsePositives > 0 && o.FalsePositives < 1):
 		return fmt.Errorf("the rate of false positives is between 0 and 1, not %v", o.FalsePositives)
 	}
-	return cmp.Or(o.Dialect.Validate(), o.settle())
+	var err error
+	if o.Format == "" {
+		o.Format, err = format.ForName(o.Output)
+	}
+	for _, side := range []*JoinSide{&o.Left, &o.Right} {
+		if strings.HasPrefix(side.Address, "postgres") { // whose catalogue leaves this schema out of names
+			side.Table = strings.TrimPrefix(side.Table, "public.")
+		}
+	}
+	return cmp.Or(err, o.Dialect.Validate(), o.settle())
 }
 
 // Join joins two files or tables of any size on equal keys. A key with a NULL matches nothing.
@@ -116,7 +125,12 @@ func Join(ctx context.Context, o JoinOptions) (*JoinStats, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--as-text: %w", err)
 		}
-		j.Table.Columns[i].Type = schema.Type{Kind: schema.Text}
+		j.AsText(i)
+	}
+	for i, c := range j.Table.Columns {
+		if c.Kind == schema.Mixed && o.Format != format.JSONL || codec.IsNested(c.Type) && (o.Format == format.CSV || o.Format == format.TSV) {
+			j.AsText(i)
+		}
 	}
 	out, err := format.Create(ctx, o.Output, j.Table, format.WriteOptions{
 		Format: o.Format, Compression: o.Compression, Stdout: o.Stdout,
@@ -173,7 +187,7 @@ func (in *joinInputs) open(ctx context.Context, side JoinSide, tableFlag string)
 	}
 	in.closers = append(in.closers, file.Close)
 	scan := func(ctx context.Context, n int) ([]row.Reader, error) { return file.Scan(ctx, n), nil }
-	return join.Input{Table: &file.Table, On: side.On, Scan: scan}, nil
+	return join.Input{Table: &file.Table, On: side.On, Scan: scan, IsFile: true}, nil
 }
 
 func (in *joinInputs) openTable(ctx context.Context, side JoinSide) (join.Input, error) {

@@ -59,7 +59,9 @@ func (f *File) open(ctx context.Context) (err error) {
 	}
 	hidden := path.Join(path.Dir(f.path), ".rowfold-"+rand.Text()[:10])
 	file, err := f.fs.Create(hidden)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("writing %s: there is no folder %s; create it first", f.address, fsys.Address(f.fs, path.Dir(f.path)))
+	} else if err != nil {
 		return f.explain(err)
 	}
 	if f.w, f.closer, f.hidden = file, file, hidden; exists && local {

@@ -4,7 +4,10 @@ package format
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/format/avro"
@@ -36,6 +39,16 @@ func ofName(name string) (_ Format, compression string) {
 	return map[string]Format{
 		".csv": CSV, ".tsv": TSV, ".tab": TSV, ".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL, ".parquet": Parquet, ".avro": Avro,
 	}[path.Ext(name)], compression
+}
+
+// ForName returns the format to write under a name: CSV, unless the name promises another.
+func ForName(name string) (Format, error) {
+	foreign := []string{".xlsx", ".xls", ".ods", ".orc", ".arrow", ".feather", ".xml", ".html", ".db", ".sqlite", ".duckdb", ".sql", ".zip"}
+	if suffix := strings.ToLower(path.Ext(name)); slices.Contains(foreign, suffix) {
+		return "", fmt.Errorf("%s files cannot be written; end the name in .csv, .tsv, .jsonl, .parquet or .avro, or pass --format", suffix)
+	}
+	named, _ := ofName(name)
+	return cmp.Or(named, CSV), nil
 }
 
 // detect returns the format of a file from its name and its first bytes.

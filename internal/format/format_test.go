@@ -175,6 +175,11 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"id,name\n1, ash\n2,5\" nail\n3,\"\"\n":        "id|name/1| ash/2|5\" nail/3|",
 		"\"id\",\"name\"\n\"1\",\"ash\"\n\"2\",\"\"\n": clean,
 		"id,name,\n1,ash,\n2,,\n":                      clean,
+		"id,name\n1,ash,\n2,,\n":                       clean,
+		"id,name\r\n1,ash\r\n2,\r\n\x1a":               clean,
+		"# made, today\nid\n1\n":                       "id/1",
+		"id\n1\n2,3\n":                                 "line 3: expected 1 field and found 2",
+		"id,name\n1,\"x\n2,y\n3,\"z\"\n":               "line 2: a quote is opened and seems never to be closed",
 		"id\n1;2\n":                                    "id/1;2",
 		",id\n0,7\n":                                   "1|id/0|7",
 		"":                                             "is empty, without even a header",
@@ -204,6 +209,28 @@ func TestCSVDialects(t *testing.T) {
 	}
 }
 
+func TestDelimiterWithoutAHeader(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a.csv", "1;a,b,c\n", "pass --delimiter"},
+		{"a.tsv", "1\ta,b,c\n", "1|2/1|a,b,c"},
+		{"a.csv", "1,\"a;b;c\"\n", "1|2/1|a;b;c"},
+	} {
+		got := show(t, save(t, filepath.Join(t.TempDir(), c[0]), c[1]), format.ReadOptions{Dialect: csv.Dialect{NoHeader: true}})
+		if !strings.HasSuffix(got, c[2]) {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}
+
+func TestAMissingFolderIsNamed(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), testenv.HDFS(t)} {
+		_, err := format.CreateFile(t.Context(), dir+"/absent/out.csv", nil)
+		if err == nil || !strings.Contains(err.Error(), "there is no folder") || !strings.Contains(err.Error(), "/absent;") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestJSONLines(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ufeff{\"a\": 1.50, \"b\": \"x\\n\"}\r\n\r\n{\"c\": [1, {}], \"a\": 2e0, \"b\": \"\"}": "a|b|c/1.5|x\n|∅/2||[1, {}]",
@@ -228,7 +255,9 @@ func TestFolders(t *testing.T) {
 		"id/1/2":                    {"_SUCCESS", "", ".crc", "x", "part-0", "", "part-1", "id\n", "part-2", "id\n1\n", "sub/part-3", "id\n2\n"},
 		"a|b/1|∅/∅|2":               {"0.jsonl", `{"a":1}`, "1.jsonl", `{"b":2}`},
 		"id|day/1|a/b/2|∅":          {"day=a%2Fb/0.csv", "id\n1\n", "day=b/_x", "", "e/day=__HIVE_DEFAULT_PARTITION__/0.csv", "id\n2\n"},
-		"(b text, a text) are not ": {"0.csv", "a,b\n1,2\n", "1.csv", "b,a\n1,2\n"},
+		"a|b/1|2/4|3":               {"0.csv", "a,b\n1,2\n", "1.csv", "b,a\n3,4\n"},
+		"(b text, c text) are not ": {"0.csv", "a,b\n1,2\n", "1.csv", "b,c\n1,2\n"},
+		"mixes JSON Lines with":     {"0.csv", "a\n1\n", "1.jsonl", `{"b":2}`},
 		"id|y/1|2":                  {"id=1/y=2/0.csv", "id\n1\n"},
 		"has no files to read":      {"_SUCCESS", ""},
 	} {

@@ -164,6 +164,7 @@ func (in *Input) address(f file) string {
 }
 
 // describe takes the columns from the first file that has any, or from all files of JSON Lines.
+// It looks at every file, so that one that does not belong is found before any row is read.
 func (in *Input) describe(ctx context.Context) error {
 	var survey jsonl.Survey
 	var total int64
@@ -177,19 +178,24 @@ func (in *Input) describe(ctx context.Context) error {
 			return err
 		}
 		if p.format == JSONL {
-			headed = false
-			err = survey.Add(p.content)
-			in.stored, in.Rows, in.Bytes = survey.Columns(), survey.Rows, survey.Bytes
-		} else if err = p.start(); err == nil && len(in.stored) == 0 {
-			in.stored = p.source.Columns()
-			err = in.estimate(p, total)
+			headed, err = false, survey.Add(p.content)
+		} else if err = p.start(); err == nil {
+			if len(in.stored) == 0 {
+				in.stored = p.source.Columns()
+			}
+			if err = p.arrange(); err == nil && in.Rows == 0 {
+				err = in.estimate(p, total)
+			}
+		}
+		if err == nil && survey.Rows > 0 && len(in.stored) > 0 {
+			err = errors.New("its folder mixes JSON Lines with another format; move one kind of file out of it")
 		}
 		if err = cmp.Or(err, p.close()); err != nil {
 			return p.explain(err)
 		}
-		if p.format != JSONL && in.Rows > 0 {
-			break
-		}
+	}
+	if survey.Rows > 0 {
+		in.stored, in.Rows, in.Bytes = survey.Columns(), survey.Rows, survey.Bytes
 	}
 	if len(in.stored) == 0 && headed {
 		return fmt.Errorf("%s is empty, without even a header", in.Name)

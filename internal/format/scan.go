@@ -35,6 +35,7 @@ type part struct {
 	compressed bool
 	closers    []io.Closer
 	source     codec.Source
+	order      []int // where the file has each stored column, if not in the first file's order
 
 	readers int // guarded by the scan
 }
@@ -143,7 +144,7 @@ func (s *scan) take() (*part, error) {
 			return nil, err
 		}
 		if err = p.start(); err == nil {
-			err = sameColumns(p.source.Columns(), s.in.stored)
+			err = p.arrange()
 		}
 		if err != nil {
 			return nil, p.explain(cmp.Or(err, p.close()))
@@ -168,8 +169,19 @@ func (s *scan) leave(p *part) error {
 	return p.close()
 }
 
-func sameColumns(got, want []schema.Column) error {
-	if len(got) == 0 || slices.EqualFunc(got, want, func(a, b schema.Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
+// arrange finds the input's columns in the file.
+func (p *part) arrange() error {
+	got, want := p.source.Columns(), p.in.stored
+	same := func(a, b schema.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	if len(got) == 0 || slices.EqualFunc(got, want, same) {
+		return nil
+	}
+	for _, c := range want {
+		if i := slices.IndexFunc(got, func(g schema.Column) bool { return same(g, c) }); i >= 0 && !slices.Contains(p.order, i) {
+			p.order = append(p.order, i)
+		}
+	}
+	if len(p.order) == len(want) && len(got) == len(want) {
 		return nil
 	}
 	list := func(columns []schema.Column) string {
@@ -224,13 +236,18 @@ func (r *reader) Read(b *row.Batch) (err error) {
 }
 
 func (r *reader) read(b *row.Batch) error {
-	if in := r.scan.in; len(in.Columns) == len(in.stored) {
+	if in := r.scan.in; len(in.Columns) == len(in.stored) && r.part.order == nil {
 		return r.rows.Read(b)
 	}
 	err := r.rows.Read(&r.stored)
 	b.Reset()
+	values := make([][]byte, len(r.part.order))
 	for i := range r.stored.Len() {
-		b.Data = append(b.Data, r.stored.Row(i)...)
+		rest := r.stored.Row(i).Split(values)
+		for _, at := range r.part.order {
+			b.Data = row.Append(b.Data, values[at])
+		}
+		b.Data = append(b.Data, rest...)
 		b.Add(r.part.file.partition)
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowfold/rowfold/internal/format/codec"
 	"github.com/rowfold/rowfold/internal/row"
 	"github.com/rowfold/rowfold/schema"
 )
@@ -39,6 +40,8 @@ type Input struct {
 	On []string
 	// Scan returns at most n readers that share the rows. It may be called more than once.
 	Scan func(ctx context.Context, n int) ([]row.Reader, error)
+	// IsFile says that a scan costs little to start and to give up.
+	IsFile bool
 }
 
 // Options say how a join runs. They never change its result.
@@ -68,12 +71,14 @@ type side struct {
 	// keepMatched and keepUnmatched say which of its rows are in the result on their own.
 	keepMatched, keepUnmatched bool
 	needsRows                  bool // and not only keys
+	// shown has, for each column up to the last such, what rewrites its values for the result, or nil.
+	shown []spelling
 }
 
 // New works out the columns of a join. The result has the left columns and then the right ones, except that
 // a key column with the same name on both sides appears once. Another right name that is taken gets "_right".
 //
-// Keys are compared as text, or as numbers if numeric is set or either column is a decimal or a float.
+// Text is compared by the type of the column that it meets; with other text, as numbers if numeric is set.
 func New(left, right Input, t Type, numeric bool) (*Join, error) {
 	j := &Join{
 		Table: &schema.Table{Name: "the result"},
@@ -92,8 +97,8 @@ func New(left, right Input, t Type, numeric bool) (*Join, error) {
 	}
 	for i := range j.left.key {
 		l, r := j.left.key[i], j.right.key[i]
-		l.numeric = numeric || l.fractional() || r.fractional()
-		r.numeric = l.numeric
+		l.compareWith(r, numeric)
+		r.compareWith(l, numeric)
 		j.Table.Key = append(j.Table.Key, j.Table.Columns[l.at].Name)
 		if j.pairs && strings.EqualFold(l.Name, r.Name) {
 			j.merge(l.at, r.at)
@@ -150,12 +155,50 @@ func (j *Join) merge(left, right int) {
 	l, r := &j.Table.Columns[left].Type, j.right.Table.Columns[right].Type
 	same := l.Kind == r.Kind && l.Bits == r.Bits && l.Unsigned == r.Unsigned && l.Digits == r.Digits && l.Scale == r.Scale
 	switch {
-	case !j.right.keepUnmatched, same && l.Kind != schema.Text:
+	case !j.right.keepUnmatched, same && l.Kind != schema.Text, codec.IsNested(*l) && codec.IsNested(r):
 	case l.Kind == schema.Int && r.Kind == schema.Int:
 		*l = schema.Type{Kind: schema.Int, Bits: 64, Digits: 19}
 	default:
-		*l = schema.Type{Kind: schema.Text}
+		j.AsText(left)
+		if j.left.Table.Columns[left].Kind == schema.Binary {
+			j.left.show(left, spellHex)
+		} else if r.Kind == schema.Binary {
+			j.right.show(right, spellHex)
+		}
 	}
+}
+
+// AsText makes a column of the result plain text. A string loses the quotes that it has as a SQL literal or as JSON.
+func (j *Join) AsText(column int) {
+	j.Table.Columns[column].Type = schema.Type{Kind: schema.Text}
+	next := len(j.left.Table.Columns)
+	if column < next {
+		j.left.unwrap(column)
+	}
+	for i := range j.right.Table.Columns {
+		at := next
+		if i < len(j.merged) && j.merged[i] >= 0 {
+			at = j.merged[i]
+		} else {
+			next++
+		}
+		if at == column {
+			j.right.unwrap(i)
+		}
+	}
+}
+
+func (s *side) unwrap(column int) {
+	if unwrap := unwrapping(s.Table.Columns[column].Type); unwrap != nil {
+		s.show(column, unwrap)
+	}
+}
+
+func (s *side) show(column int, spell spelling) {
+	for len(s.shown) <= column {
+		s.shown = append(s.shown, nil)
+	}
+	s.shown[column] = spell
 }
 
 func (j *Join) other(s *side) *side {

@@ -1,10 +1,7 @@
 package join
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -12,60 +9,17 @@ import (
 	"github.com/rowfold/rowfold/schema"
 )
 
-// keyColumn is one column of a key. Two values are equal if their bytes are, once they are normalised.
+// keyColumn is one column of a key. Two values are equal if their bytes are, once they have been through their spellings.
 type keyColumn struct {
 	schema.Column
-	at      int
-	numeric bool // whether 1.50 equals 01.5, and -0 equals 0
-
-	// Whether any value ends in ".0", and any does not.
-	pointZero, other atomic.Bool
+	at        int
+	spellings []spelling
+	asText    bool // whether it is compared as the text that it is
 }
 
-func (c *keyColumn) fractional() bool { return c.Kind == schema.Decimal || c.Kind == schema.Float }
-
-// checkKeys reports text keys that could not match only because one side spells whole numbers as floats, as pandas does beside a NULL.
-func (j *Join) checkKeys() error {
-	for _, s := range []*side{j.left, j.right} {
-		for i, c := range s.key {
-			if twin := j.other(s).key[i]; c.pointZero.Load() && !c.other.Load() && twin.other.Load() && !twin.pointZero.Load() {
-				return fmt.Errorf(`no key matches, as each %s of %s ends in ".0" and no %s of %s does; pass --numeric to compare them as numbers`,
-					c.Name, s.Table.Name, twin.Name, j.other(s).Table.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func (c *keyColumn) normalise(value []byte) []byte {
-	numeric := c.numeric
-	if c.Kind == schema.Mixed {
-		var kind schema.Kind
-		if kind, value = row.Unmix(value); value == nil {
-			return []byte{}
-		}
-		numeric = numeric || kind == schema.Float
-	}
-	if !numeric {
-		return value
-	}
-	number, negative := bytes.CutPrefix(value, []byte{'-'})
-	whole, fraction, _ := bytes.Cut(number, []byte{'.'})
-	notDigit := func(c byte) bool { return c-'0' > 9 }
-	if len(whole) == 0 || slices.ContainsFunc(whole, notDigit) || slices.ContainsFunc(fraction, notDigit) {
-		return value
-	}
-	start, end := len(whole)-max(len(bytes.TrimLeft(whole, "0")), 1), len(whole)
-	if n := len(bytes.TrimRight(fraction, "0")); n > 0 {
-		end += 1 + n
-	}
-	switch number = number[start:end]; {
-	case !negative || string(number) == "0":
-		return number
-	case start == 0:
-		return value[:1+end]
-	}
-	return append([]byte{'-'}, number...)
+func (c *keyColumn) compareWith(other *keyColumn, numeric bool) {
+	c.spellings = spellings(c.Type, other.Type, numeric)
+	c.asText = !numeric && !isNumber(c.Type) && (c.Kind == schema.Text || c.Kind == schema.Mixed)
 }
 
 // keyed is a batch of rows with the key of each. A key is encoded as a row is, so none is a prefix of
@@ -73,6 +27,7 @@ func (c *keyColumn) normalise(value []byte) []byte {
 type keyed struct {
 	rows, keys row.Batch
 	values     [][]byte
+	room       [maxSpellings][256]byte
 }
 
 func (k *keyed) findKeys(columns []*keyColumn) {
@@ -91,17 +46,10 @@ func (k *keyed) findKeys(columns []*keyColumn) {
 				k.keys.Data = k.keys.Data[:start]
 				break
 			}
-			if column.numeric || column.Kind == schema.Mixed {
-				value = column.normalise(value)
+			for step, spell := range column.spellings {
+				value = spell(k.room[step][:0], value)
 			}
-			seen := &column.other
-			if n := len(value); n > 2 && value[n-2] == '.' && value[n-1] == '0' {
-				seen = &column.pointZero
-			}
-			if !seen.Load() {
-				seen.Store(true)
-			}
-			k.keys.Data = row.Append(k.keys.Data, value)
+			k.keys.Data = append(row.AppendLength(k.keys.Data, len(value)), value...)
 		}
 		k.keys.EndRow()
 	}

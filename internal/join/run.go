@@ -54,6 +54,9 @@ type run struct {
 
 // Run joins the inputs. Each worker writes its rows through a function of its own from newWriter.
 func (j *Join) Run(ctx context.Context, opts Options, newWriter func() func(*row.Batch) error) (Stats, error) {
+	if err := j.checkKeys(ctx); err != nil {
+		return Stats{}, err
+	}
 	r := &run{Join: j, Options: opts, small: j.smaller()}
 	r.stats.Strategy, r.stats.Reason = j.choose(opts)
 	r.budget = budgetFor(r.stats.Strategy, opts.Memory)
@@ -66,9 +69,6 @@ func (j *Join) Run(ctx context.Context, opts Options, newWriter func() func(*row
 		r.workers = append(r.workers, &worker{Join: j, write: newWriter(), filler: filler{table: r.table}, shuffler: r.shuffle.Writer()})
 	}
 	err := r.join(ctx)
-	if err == nil {
-		err = j.checkKeys()
-	}
 	r.stats.SpilledBytes = r.shuffle.Spilled()
 	for _, w := range r.workers {
 		r.stats.Rows += w.stats.Rows

@@ -17,12 +17,13 @@ type worker struct {
 	keyed
 	stats Stats
 
-	filler   filler
-	prober   prober
-	shuffler *shuffle.Writer
-	sortKey  []byte
-	passed   []bool
-	ints     []int64
+	filler    filler
+	prober    prober
+	shuffler  *shuffle.Writer
+	sortKey   []byte
+	passed    []bool
+	ints      []int64
+	rewritten [2]row.Row
 
 	ctx   context.Context
 	out   row.Batch
@@ -74,8 +75,27 @@ func (w *worker) pair(s *side, own, other row.Row) {
 	if s == w.right {
 		own, other = other, own
 	}
+	if w.left.shown != nil || w.right.shown != nil {
+		own, other = w.rewrite(&w.rewritten[0], w.left, own), w.rewrite(&w.rewritten[1], w.right, other)
+	}
 	w.out.Data = w.appendRight(append(w.out.Data, own...), other)
 	w.endRow()
+}
+
+// rewrite returns a row as the result shows it, in a buffer.
+func (w *worker) rewrite(buffer *row.Row, s *side, r row.Row) row.Row {
+	out := (*buffer)[:0]
+	for _, spell := range s.shown {
+		var value []byte
+		if value, r = r.Cut(); value == nil || spell == nil {
+			out = row.Append(out, value)
+			continue
+		}
+		value = spell(w.room[0][:0], value)
+		out = append(row.AppendLength(out, len(value)), value...)
+	}
+	*buffer = append(out, r...)
+	return *buffer
 }
 
 // appendRight appends the values of a right row that no left column stands for.
@@ -94,6 +114,9 @@ func (w *worker) appendRight(dst []byte, r row.Row) []byte {
 func (w *worker) alone(s *side, r row.Row, matched bool) {
 	if matched && !s.keepMatched || !matched && !s.keepUnmatched {
 		return
+	}
+	if s.shown != nil {
+		r = w.rewrite(&w.rewritten[0], s, r)
 	}
 	out, leftWidth := w.out.Data, len(w.left.Table.Columns)
 	if s == w.left {

@@ -126,7 +126,7 @@ func withLogicalType(s *avro.SchemaNode, t schema.Type) schema.Type {
 	case s.LogicalType == "decimal":
 		return schema.Type{Kind: schema.Decimal, Digits: s.Precision, Scale: s.Scale}
 	case s.LogicalType == "uuid":
-		return schema.Type{Kind: schema.Text}
+		return schema.Type{Kind: schema.Text, Declared: "uuid"}
 	default:
 		for _, l := range logicalTypes {
 			if l.name == s.LogicalType {

@@ -38,6 +38,16 @@ type Encoder interface {
 // Nested returns the type of a column whose values are JSON text that stands for a list, a map or a record.
 func Nested() schema.Type { return schema.Type{Kind: schema.Text, Declared: "nested JSON"} }
 
+// Numbers returns the type of a Nested column that has numbers and no strings, so that 1.0 equals 1.00.
+func Numbers() schema.Type {
+	t := Nested()
+	t.Loose = true
+	return t
+}
+
+// IsNested reports whether a type's values are JSON text.
+func IsNested(t schema.Type) bool { return t == Nested() || t == Numbers() }
+
 // List is a field that holds rows of other columns. A row's lists follow its columns, and the value of
 // each is its rows, back to back.
 type List struct {

@@ -83,6 +83,7 @@ func (c *Chunker) read(chunk *Chunk) error {
 			text = text[:len(text)+n]
 		}
 		if errors.Is(c.err, io.EOF) && len(text) > 0 {
+			text = bytes.TrimSuffix(text, []byte{0x1A}) // Ctrl-Z, with which DOS tools end a file
 			chunk.Text, c.rest = append(bytes.TrimSuffix(text, []byte{'\n'}), '\n'), nil
 			return nil
 		}

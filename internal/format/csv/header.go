@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 		delimiters = []byte{d.Delimiter}
 	}
 	first := header{dialect: d, start: len(head.Text), end: len(head.Text)}
+	comments := true // whether all the titles so far are comments
 	for titles := 0; at < len(head.Text) && titles <= maxTitles; {
 		h, err := readHeader(head, at, d, delimiters, expect)
 		if err != nil && titles == 0 {
@@ -45,12 +47,12 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 		case d.NoHeader:
 			h.names, h.end = make([]string, len(h.names)), at
 			return h, nil
-		case h.has(expect) && (titles == 0 || filled > 1):
+		case h.has(expect) && (comments || filled > 1):
 			return h, nil
 		case titles == 0:
 			first = h
 		}
-		if filled > 1 && head.Text[at] != '#' {
+		if comments = comments && head.Text[at] == '#'; filled > 1 && head.Text[at] != '#' {
 			break
 		}
 		at, titles = h.end, titles+1
@@ -61,6 +63,7 @@ func findHeader(head *codec.Chunk, d Dialect, expect []string) (header, error) {
 // readHeader reads the record at a position with the delimiter that gives the expected names, or else the most fields.
 func readHeader(head *codec.Chunk, at int, d Dialect, delimiters []byte, expect []string) (best header, err error) {
 	score := -1
+	var splitting []header
 	for _, delimiter := range delimiters {
 		h := header{dialect: d, start: at}
 		h.dialect.Delimiter, h.dialect.padded = delimiter, delimiter != ' '
@@ -90,12 +93,34 @@ func readHeader(head *codec.Chunk, at int, d Dialect, delimiters []byte, expect 
 		} else if points > 1 && !d.NoHeader && h.has(expect) {
 			points += 1 << 24
 		}
+		if len(h.names) > 1 {
+			splitting = append(splitting, h)
+		}
 		if points > score {
 			best, score = h, points
 		}
 	}
 	if score < 0 {
 		return best, err
+	}
+	if d.NoHeader && len(best.names) > 1 {
+		return onlyDelimiter(splitting, d.Likely)
+	}
+	return best, nil
+}
+
+// onlyDelimiter picks among the readings that split a first row, where no names can tell which is right.
+func onlyDelimiter(readings []header, likely byte) (header, error) {
+	if readings[0].dialect.Delimiter == likely {
+		return readings[0], nil
+	}
+	// A character that is only found within quotes leaves those quotes in the fields.
+	quotes := func(h header) int { return strings.Count(strings.Join(h.names, ""), `"`) }
+	best := slices.MinFunc(readings, func(a, b header) int { return quotes(a) - quotes(b) })
+	for _, h := range readings {
+		if a, b := best.dialect.Delimiter, h.dialect.Delimiter; a != b && quotes(h) == quotes(best) {
+			return best, fmt.Errorf("both %q and %q split the first line, and there is no header to tell which is the delimiter; pass --delimiter", a, b)
+		}
 	}
 	return best, nil
 }
@@ -108,17 +133,30 @@ func (h header) has(expect []string) bool {
 
 // findHabits looks at the header and the whole records that follow it in head.
 func (h *header) findHabits(head []byte) {
-	d, text := &h.dialect, head[h.start:]
-	p, b := parser{Dialect: *d, width: len(h.names)}, row.Batch{}
-	if d.NoHeader || p.parse(&codec.Chunk{Text: slices.Clone(text[:d.records(text, 0, false)])}, &b) != nil || b.Len() == 0 {
+	d, width := &h.dialect, len(h.names)
+	if d.NoHeader {
 		return
 	}
-	d.allQuoted = d.Null == "" && p.quoted == b.Len()*p.width
-	d.trailing = p.width > 1 && h.names[p.width-1] == ""
-	for i := 1; i < b.Len() && d.trailing; i++ {
-		d.trailing = len(b.Row(i).Values()[p.width-1]) == 0
+	var b row.Batch
+	var p parser
+	parses := func(text []byte, width int) bool {
+		p, b = parser{Dialect: *d, width: width}, row.Batch{}
+		return p.parse(&codec.Chunk{Text: slices.Clone(text[:d.records(text, 0, false)])}, &b) == nil && b.Len() > 0
 	}
-	if d.trailing {
-		h.names = h.names[:p.width-1]
+	endEmpty := func() bool {
+		for i := range b.Len() {
+			if len(b.Row(i).Values()[p.width-1]) > 0 {
+				return false
+			}
+		}
+		return true
+	}
+	if !parses(head[h.start:], width) {
+		d.trailing = width > 0 && parses(head[h.end:], width+1) && endEmpty() // on the rows alone
+		return
+	}
+	d.allQuoted = d.Null == "" && p.quoted == b.Len()*width
+	if d.trailing = width > 1 && h.names[width-1] == "" && endEmpty(); d.trailing {
+		h.names = h.names[:width-1]
 	}
 }

@@ -95,7 +95,10 @@ func (p *parser) appendQuoted(out []byte, open int) (_ []byte, end int, err erro
 		value = p.unquoted
 	}
 	for end++; !p.endsField(text[end]); end++ {
-		if text[end] != ' ' {
+		if text[end] != ' ' && lastLine(value) > 0 {
+			return nil, 0, p.chunk.Errorf(open, "a quote is opened and seems never to be closed, as text follows the next one, on line %d; "+
+				"close it, or pass --no-quotes if quotes are ordinary characters in this file", p.chunk.Line+codec.CountLines(text[:end]))
+		} else if text[end] != ' ' {
 			return nil, 0, p.chunk.Errorf(open, `text follows a closing quote; write a quote within quotes as "", or pass --no-quotes if quotes are ordinary characters in this file`)
 		}
 	}
@@ -124,6 +127,8 @@ func (p *parser) endRecord(b *row.Batch, at, fields int) error {
 		b.Data = b.Data[:kept]
 	case fields == p.width || p.width == 0:
 		b.EndRow()
+	case p.width == 1:
+		return p.chunk.Errorf(begin, "expected 1 field and found %d between %q; put quotes around the field, or pass --delimiter", fields, p.Delimiter)
 	default:
 		return p.chunk.Errorf(begin, "expected %d fields between %q and found %d; mend the row, put quotes around a field that holds the delimiter, or pass --delimiter",
 			p.width, p.Delimiter, fields)

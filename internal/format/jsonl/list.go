@@ -122,7 +122,7 @@ type field struct {
 func newPacker(columns []schema.Column, lists []codec.List) (p packer) {
 	prefix := func(name string) []byte { return append(row.AppendJSONString([]byte{','}, []byte(name)), ':') }
 	for _, c := range columns {
-		p = append(p, field{prefix: prefix(c.Name), kind: c.Kind, nested: c.Type == codec.Nested()})
+		p = append(p, field{prefix: prefix(c.Name), kind: c.Kind, nested: codec.IsNested(c.Type)})
 	}
 	for _, l := range lists {
 		p = append(p, field{prefix: prefix(l.Name), list: newPacker(l.Columns, nil)})

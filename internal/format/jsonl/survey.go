@@ -126,7 +126,9 @@ func (s *Survey) Columns() []schema.Column {
 			t = schema.Type{Kind: schema.Int, Bits: 64, Digits: 19}
 		case seen&^seenInt == seenFloat:
 			t = schema.Type{Kind: schema.Float, Bits: 64}
-		case seen&seenNested != 0, seen&^seenInt == seenFloat|seenWide:
+		case seen&(seenInt|seenFloat) != 0 && seen&seenString == 0:
+			t = codec.Numbers()
+		case seen&seenNested != 0:
 			t = codec.Nested()
 		}
 		columns[i] = schema.Column{Name: s.names[i], Type: t, Nullable: true}

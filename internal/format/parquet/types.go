@@ -34,7 +34,7 @@ func elementOf(c schema.Column) format.SchemaElement {
 		unit = parquet.Nanosecond.TimeUnit()
 	}
 	switch {
-	case c.Type == codec.Nested():
+	case codec.IsNested(c.Type):
 		annotate(&format.JsonType{}, deprecated.Json)
 	case t.Storage == typed.String:
 		annotate(&format.StringType{}, deprecated.UTF8)
