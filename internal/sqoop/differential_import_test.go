@@ -66,7 +66,7 @@ var importCases = []differential{
 	same("grouped query", "import {chinook} --query `SELECT customer_id, sum(total) AS spent, max(invoice_date) AS last FROM invoice WHERE $CONDITIONS GROUP BY 1` --split-by customer_id"+out),
 	same("avro", "import {chinook} --table invoice --as-avrodatafile -z"+out),
 	same("parquet", "import {chinook} --table invoice_line --as-parquetfile -m 2"+out),
-	same("all tables", "import-all-tables {pg} --exclude-tables memo,gaps,other --autoreset-to-one-mapper -m 2 --warehouse-dir {dir}"),
+	same("all tables", "import-all-tables {untouched} --exclude-tables memo,gaps --autoreset-to-one-mapper -m 2 --warehouse-dir {dir}"),
 	same("MySQL's types", "import {my} --table types -m 1"+out),
 	same("MySQL's types in Avro", "import {my} --table types -m 1 --as-avrodatafile"+out),
 	same("MySQL's types in Parquet", "import {my} --table types -m 1 --as-parquetfile"+out),

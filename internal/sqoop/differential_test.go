@@ -30,7 +30,7 @@ var only = flag.String("cases", "", "run only the cases whose names match this r
 // differential is command lines that Sqoop and rowfold each run, with a folder of their own. Their exit
 // statuses, standard output, files and HBase cells must be the same, unless a reason is given.
 //
-// In a line, backticks enclose an argument with spaces. {sakila}, {chinook}, {my} and {pg} are the flags that
+// In a line, backticks enclose an argument with spaces. {sakila}, {chinook}, {my}, {pg} and {untouched} are the flags that
 // reach a database, {dir} is the folder, {own} is a name of its own for a table, and {zk} names the cluster.
 type differential struct {
 	name  string
@@ -47,9 +47,11 @@ func TestDifferential(t *testing.T) {
 	t.Setenv("ROWFOLD_JOBS", filepath.Join(root, "jobs"))
 	my.Exec(mysqlTypes + awkward)
 	pg.Exec(postgresTypes + awkward)
+	untouched := testenv.Postgres(t)
+	untouched.Exec(awkward)
 	shared := []string{
 		"{sakila}", account(t, testenv.Sample(t, testenv.EngineMariaDB, "sakila")), "{chinook}", account(t, testenv.Sample(t, testenv.EnginePostgres, "chinook")),
-		"{my}", account(t, my), "{pg}", account(t, pg), "{zk}", zooKeeper(t, cluster),
+		"{my}", account(t, my), "{pg}", account(t, pg), "{untouched}", account(t, untouched), "{zk}", zooKeeper(t, cluster),
 	}
 	cases := slices.DeleteFunc(slices.Concat(importCases, exportCases), func(c differential) bool { return !regexp.MustCompile(*only).MatchString(c.name) })
 	own := func(side string, i int) string { return fmt.Sprint(cluster.Name, "_", side, i) }
