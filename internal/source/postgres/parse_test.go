@@ -40,7 +40,7 @@ func FuzzRows(f *testing.F) {
 			}
 		}()
 		r := &result{wire: wire.New(near)}
-		if err := r.wire.Begin(t.Context(), []byte{0}); err != nil {
+		if err := r.wire.Begin(t.Context(), "", []byte{0}); err != nil {
 			t.Fatal(err)
 		}
 		var got []byte
