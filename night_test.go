@@ -96,6 +96,28 @@ func TestBrokenStreamIsReadAgain(t *testing.T) {
 	}
 }
 
+// The rows have the same digests as before, but their cells have other names.
+func TestChangedSchemaKeepsNoRange(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	bank(db, 100)
+	var altering sync.WaitGroup
+	defer altering.Wait()
+	proxy := db.Proxy(t, 1_800_000, func() bool {
+		altering.Go(func() {
+			if _, err := db.DB.ExecContext(t.Context(), "ALTER TABLE account RENAME pad TO note"); err != nil {
+				t.Error(err)
+			}
+		})
+		return false
+	})
+	m := migrate(t, proxy.URL, func(o *rowfold.MigrateOptions) { o.Workers, o.RangeBytes = 1, 200_000 })
+	if m.summary.Reused > 0 {
+		t.Errorf("%d ranges were kept", m.summary.Reused)
+	}
+	sameLines(t, m.differences(db.URL), nil)
+}
+
 func TestBrokenStreamIsNeverComplete(t *testing.T) {
 	t.Parallel()
 	db := testenv.Postgres(t)

@@ -213,7 +213,7 @@ func TestSyncLeavesNoOldValueBehind(t *testing.T) {
 			db := testenv.Postgres(t)
 			db.Exec(`
 				CREATE TABLE firm (id INT PRIMARY KEY);
-				CREATE TABLE contact (id INT PRIMARY KEY, firm_id INT REFERENCES firm, city VARCHAR(9), changed timestamp(6));
+				CREATE TABLE contact (id BIGINT PRIMARY KEY, firm_id BIGINT REFERENCES firm, city VARCHAR(9), changed timestamp(6));
 				INSERT INTO firm VALUES (10), (20); INSERT INTO contact VALUES (1, 10, 'Oslo', NULL)`)
 			m := migrate(t, db.URL, where, withPlan(t, "tables: [{name: firm, children: [{table: contact, fold: "+string(fold)+"}]}]"))
 			contact := func(id, firm int, city string) string {
@@ -229,6 +229,13 @@ func TestSyncLeavesNoOldValueBehind(t *testing.T) {
 				m.mustSync(db.URL)
 				now := m.reopened()
 				now.expect(now.Scan("firm"), `{"id":10,"contact":[`+step.ten+`]}`, `{"id":20,"contact":[`+step.twenty+`]}`)
+			}
+
+			// As a version, this key is a time that is yet to come.
+			for _, sql := range []string{`INSERT INTO contact VALUES (9000000000000000000, 10, 'Bern', NULL)`, `DELETE FROM contact WHERE id > 2`} {
+				db.Exec(sql)
+				m.mustSync(db.URL)
+				sameLines(t, m.differences(db.URL), nil)
 			}
 
 			db.Exec(`ALTER TABLE contact ALTER changed TYPE date`)

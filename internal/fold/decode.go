@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/rowfold/rowfold/cell"
 	"github.com/rowfold/rowfold/internal/row"
@@ -47,11 +48,27 @@ func NewDecoder(f *Family, scanner cell.Scanner) *Decoder {
 	for _, m := range f.Members {
 		width = max(width, len(m.Columns))
 	}
-	return &Decoder{family: f, scanner: scanner, values: make([][]byte, width)}
+	d := &Decoder{family: f, scanner: scanner, values: make([][]byte, width)}
+	if spare, ok := spareBatches.Get().(*cell.Batch); ok {
+		d.batch = *spare
+	}
+	return d
 }
 
+// spareBatches lets the many short reads of a sync share their memory.
+var spareBatches sync.Pool
+
 // Close closes the stream of cells.
-func (d *Decoder) Close() error { return d.scanner.Close() }
+func (d *Decoder) Close() error {
+	const largest = 1 << 20
+	err := d.scanner.Close()
+	if spare := d.batch; cap(spare.Data) > 0 && cap(spare.Data) <= largest {
+		spare.Reset()
+		spareBatches.Put(&spare)
+	}
+	d.batch = cell.Batch{}
+	return err
+}
 
 // Next returns the next entry, or nil after the last.
 func (d *Decoder) Next() (*Entry, error) {
