@@ -288,3 +288,23 @@ func TestALargeTableIsPrintedInSlicesAndInOrder(t *testing.T) {
 		t.Errorf("%d parents and %d children", len(lines), len(flat))
 	}
 }
+
+func TestKeysThatTheServerOrdersOrTypesOtherwise(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		engine                testenv.Engine
+		parent, child, values string
+	}{
+		{testenv.EngineMariaDB, "ENUM('z', 'a')", "ENUM('z', 'a')", "('z'), ('a')"},
+		{testenv.EngineMariaDB, "UUID", "UUID", "('00000002-0000-1000-8000-000000000001'), ('00000001-0000-1000-8000-000000000002')"},
+		{testenv.EnginePostgres, "int", "bigint", "(-1), (2147483647)"},
+	} {
+		db := c.engine.New(t)
+		db.Exec("CREATE TABLE p (id " + c.parent + " PRIMARY KEY); INSERT INTO p VALUES " + c.values + ";" +
+			"CREATE TABLE c (p " + c.child + ", n INT, PRIMARY KEY (p, n), FOREIGN KEY (p) REFERENCES p (id)); INSERT INTO c SELECT id, 1 FROM p")
+		m := migrate(t, db.URL, tinyRanges, withPlan(t, "tables: [{name: p, children: [{table: c}]}]"))
+		if rows := m.records(m.Scan("p")); len(rows) != 2 || len(rows[0].Children["c"]) != 1 || len(rows[1].Children["c"]) != 1 {
+			t.Errorf("under keys of %s, the rows are %q", c.parent, m.json(m.Scan("p")))
+		}
+	}
+}

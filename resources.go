@@ -66,7 +66,8 @@ type Resources struct {
 	// Progress is called ten times a second, from one goroutine.
 	Progress func(Progress)
 
-	meter *progress.Meter
+	meter    *progress.Meter
+	rowBytes int64 // the average in the table where it is greatest
 }
 
 // DefaultWorkers returns the default of Resources.Workers.
@@ -84,8 +85,13 @@ func (r *Resources) settle() error {
 	return nil
 }
 
-// jobMemory is the memory of which a job's sorts take their shares. The smaller it is, the more of it
-// goes to the program itself.
+// sortMemory is the memory of which a job's sorts take their shares.
+func (r Resources) sortMemory() int64 {
+	const copies = 6 // of a row, on its way through a worker
+	return max(r.jobMemory()-int64(r.Workers)*copies*r.rowBytes, r.jobMemory()/4)
+}
+
+// jobMemory leaves to the program itself what it needs of a small Memory.
 func (r Resources) jobMemory() int64 {
 	const program = 56_000_000
 	return max(min(r.Memory, (r.Memory-program)*8/7), r.Memory/4)
@@ -97,6 +103,7 @@ func (r *Resources) fitRows(s *schema.Schema) {
 	for _, t := range s.Tables {
 		if size := t.Bytes / max(t.Rows, 1); size >= large && t.Rows > 1 {
 			r.atMost(max(r.jobMemory()/size/copies, 1))
+			r.rowBytes = max(r.rowBytes, size)
 		}
 	}
 }

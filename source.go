@@ -72,7 +72,7 @@ func (db *database) snapshot(ctx context.Context, r Resources) (source.Snapshot,
 
 // run runs a job on the rows of a snapshot that a plan takes.
 func (db *database) run(ctx context.Context, snapshot source.Snapshot, p *plan.Plan, r Resources, job task.Job) (_ *task.Result, err error) {
-	job.Workers, job.Memory = r.Workers, r.jobMemory()
+	job.Workers, job.Memory = r.Workers, r.sortMemory()
 	if len(p.Subset) > 0 {
 		job.Sort, job.Memory = true, job.Memory/2
 		if snapshot, err = subset.Restrict(ctx, snapshot, db.schema, p.Subset, r.Memory/2, job.Meter); err != nil {

@@ -22,7 +22,8 @@ type Decoder struct {
 	family  *Family
 	scanner cell.Scanner
 	batch   cell.Batch
-	at      int // the next cell of the batch
+	lender  *cell.Batch // from spareBatches, if the batch is borrowed
+	at      int         // the next cell of the batch
 	ended   bool
 
 	entry   Entry
@@ -48,25 +49,28 @@ func NewDecoder(f *Family, scanner cell.Scanner) *Decoder {
 	for _, m := range f.Members {
 		width = max(width, len(m.Columns))
 	}
-	d := &Decoder{family: f, scanner: scanner, values: make([][]byte, width)}
-	if spare, ok := spareBatches.Get().(*cell.Batch); ok {
-		d.batch = *spare
-	}
-	return d
+	return &Decoder{family: f, scanner: scanner, values: make([][]byte, width)}
 }
 
-// spareBatches lets the many short reads of a sync share their memory.
-var spareBatches sync.Pool
+var spareBatches = sync.Pool{New: func() any { return new(cell.Batch) }}
+
+// Borrow lets many short reads share their memory. Call it first, and only if the stream leaves none of
+// its own memory in a batch.
+func (d *Decoder) Borrow() {
+	d.lender, _ = spareBatches.Get().(*cell.Batch)
+	d.batch = *d.lender
+}
 
 // Close closes the stream of cells.
 func (d *Decoder) Close() error {
 	const largest = 1 << 20
 	err := d.scanner.Close()
-	if spare := d.batch; cap(spare.Data) > 0 && cap(spare.Data) <= largest {
-		spare.Reset()
-		spareBatches.Put(&spare)
+	if d.lender != nil && cap(d.batch.Data) <= largest {
+		d.batch.Reset()
+		*d.lender, d.batch = d.batch, cell.Batch{}
+		spareBatches.Put(d.lender)
+		d.lender = nil
 	}
-	d.batch = cell.Batch{}
 	return err
 }
 
