@@ -160,11 +160,9 @@ func TestWorkloadFromTheServersStatistics(t *testing.T) {
 				}
 				db.Exec("CREATE EXTENSION pg_stat_statements")
 			} else { // other tests may have filled the table of digests, so this one does, and empties it
-				var distinct strings.Builder
 				for i := range 10_001 {
-					fmt.Fprintf(&distinct, "DO (SELECT 1 AS a%d);", i)
+					db.Exec(fmt.Sprintf("SELECT 1 AS a%d", i))
 				}
-				db.Exec(distinct.String())
 				if notes := readWorkload(t, o).Notes; !strings.Contains(strings.Join(notes, " "), "digests is full") {
 					t.Errorf("with a full table, the notes are %q", notes)
 				}
