@@ -287,3 +287,17 @@ func TestAllTablesAndViews(t *testing.T) {
 		t.Errorf("the folders are %q", names)
 	}
 }
+
+func TestHadoopReadsTheFiles(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()
+	db.Exec("CREATE TABLE t (id int, s text); INSERT INTO t VALUES (1, 'é')")
+	args := []string{"-text"}
+	for i, flags := range []string{"--compression-codec snappy", "--compression-codec deflate", "-z", "-z --as-avrodatafile"} {
+		succeeds(t, fmt.Sprint("import ", account(t, db), " --table t -m 1 ", flags, " --target-dir ", dir, "/", i))
+		args = append(args, fmt.Sprint("file://", dir, "/", i, "/part*"))
+	}
+	if got := testenv.HBase(t).Java("org.apache.hadoop.fs.FsShell", args...); !strings.HasPrefix(got, "1,é\n1,é\n1,é\n"+`{"id":{"int":1},"s":{"string":"é"}}`) {
+		t.Errorf("Hadoop reads %q", got)
+	}
+}

@@ -41,7 +41,7 @@ func (im *importer) splits(ctx context.Context, session source.Session) ([]strin
 		return []string{""}, nil
 	}
 	// The source cuts a large table into parts of equal size that need no index.
-	if large := r.stored && r.Rows > 1_000_000; large && r.where == nil && !im.has("split-by", "boundary-query") {
+	if large := r.stored && r.Rows > 1_000_000; large && r.where == nil && len(r.Key) > 0 && column.Name == r.Key[0] && !im.has("boundary-query") {
 		parts, err := session.Parts(ctx, r.Table, n)
 		conditions := slices.Repeat([]string{"false"}, max(n, len(parts)))
 		for i, part := range parts {
