@@ -90,11 +90,12 @@ func (in Input) read(take func() *block, emit func(*block)) error {
 		b.text = append(b.text[:0], rest...)
 		end := 0
 		for end == 0 && err == nil {
-			have, n := len(b.text), 0
+			have := len(b.text)
 			if have > MaxLine {
 				return fmt.Errorf("a line is longer than the limit of %d MiB; give one key to a line", MaxLine>>20)
 			}
 			b.text = slices.Grow(b.text, blockBytes+slack)
+			var n int
 			n, err = text.Read(b.text[have : have+blockBytes])
 			b.text = b.text[:have+n]
 			if last := bytes.LastIndexByte(b.text[have:], '\n'); last >= 0 {

@@ -50,9 +50,10 @@ func account(t *testing.T, db *testenv.Database) string {
 	must(t, err)
 	password, _ := u.User.Password()
 	scheme, plain := "mysql", "useSSL=false"
-	if db.Engine == testenv.EnginePostgres {
+	switch db.Engine {
+	case testenv.EnginePostgres:
 		scheme, plain = "postgresql", "sslmode=disable"
-	} else if db.Engine == testenv.EngineMySQL {
+	case testenv.EngineMySQL:
 		plain = "useSSL=true"
 	}
 	return fmt.Sprintf("--username %s --password %s --connect jdbc:%s://%s%s?%s", u.User.Username(), password, scheme, u.Host, u.Path, plain)

@@ -73,7 +73,7 @@ func (c *call) hiveTable(ctx context.Context, out *output, target *folder) (*hiv
 	case target != nil && (key == "") != (c.Flags["hive-partition-value"] == ""):
 		return nil, errors.New("--hive-partition-key and --hive-partition-value go together")
 	case out.Record == nil && (out.Dialect.Encloser != 0 || out.Dialect.Line != '\n'):
-		return nil, errors.New(`Hive reads an encloser as data, and ends lines only at \n; drop these flags, and pass --hive-drop-import-delims or --as-parquetfile`)
+		return nil, errors.New(`a Hive table reads an encloser as data, and ends lines only at \n; drop these flags, and pass --hive-drop-import-delims or --as-parquetfile`)
 	}
 	mapped, err := c.mapping("map-column-hive")
 	if err != nil {

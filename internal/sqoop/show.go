@@ -106,7 +106,7 @@ func parseShown(text string) ([]string, error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	head := regexp.MustCompile(`(?m)^Tool: (\S+)\s+Options:\s+-+\s*$`).FindStringSubmatchIndex(text)
 	if head == nil {
-		return nil, errors.New("--from-show needs all that 'sqoop job --show' prints, with its lines Tool: and Options:")
+		return nil, errors.New("--from-show needs all that 'sqoop job --show' prints, with its Tool: and Options: lines")
 	}
 	shown, last := map[string]string{}, ""
 	entry := regexp.MustCompile(`^(verbose|(?:codegen|db|hdfs|hive|hbase|hcatalog|accumulo|import|export|incremental|merge|map|mapreduce|null|input|` +

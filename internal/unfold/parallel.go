@@ -38,7 +38,9 @@ func WriteAll(ctx context.Context, r store.Reader, layout *fold.Layout, m *fold.
 		})
 	}
 	if m.IsChild() {
-		readings = append(readings, func(ctx context.Context, visit Visit) error { return Member(ctx, r, m.Orphans, store.KeyRange{}, visit) })
+		readings = append(readings, func(ctx context.Context, visit Visit) error {
+			return Member(ctx, r, m.Orphans, store.KeyRange{}, visit)
+		})
 	}
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -121,7 +121,7 @@ func (s *Records) field(data []byte, start int) (at int, err error) {
 	}
 	for ; at < len(data) && (enclosed || !ends(at) && !isCRLF(at)); at++ {
 		switch c, more := data[at], at+1 < len(data); {
-		case enclosed && c == d.Encloser && !(more && data[at+1] == c):
+		case enclosed && c == d.Encloser && (!more || data[at+1] != c):
 			if enclosed = false; more && !ends(at+1) && !isCRLF(at+1) {
 				return at, errAfterField
 			}
