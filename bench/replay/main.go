@@ -32,8 +32,9 @@ import (
 type result struct {
 	Text      string  `json:"text"`
 	Joins     bool    `json:"joins"`
-	Predicted int64   `json:"predicted"`
+	Predicted int64   `json:"predicted"` // with each range in one reply, as is Counted
 	Counted   float64 `json:"counted"`
+	Requests  float64 `json:"requests"` // with the usual replies, as is Millis
 	Millis    float64 `json:"millis"`
 	Answers   float64 `json:"answers"` // rows
 }
@@ -68,7 +69,7 @@ func main() {
 		pattern := must(analyze.Statement(line, s))
 		statements, steps := db.draw(line, pattern, draws), model.Explain(pattern).Steps
 		for statement := range within(slices.Repeat(statements, 10)) { // the server compiles its read path
-			t.run(statement, steps)
+			t.run(statement, steps, false)
 		}
 		drawn = append(drawn, statements)
 	}
@@ -80,15 +81,16 @@ func main() {
 		r := result{Text: pattern.Text, Joins: len(pattern.Uses) > 1, Predicted: x.Requests - x.Further}
 		var millis []float64
 		for statement := range within(statements) {
-			t.run(statement, x.Steps) // to warm the caches
-			requests, start := t.requests(), time.Now()
-			rows := t.run(statement, x.Steps)
+			_, counted := t.run(statement, x.Steps, true) // it also warms the caches
+			start := time.Now()
+			rows, requests := t.run(statement, x.Steps, false)
 			millis = append(millis, time.Since(start).Seconds()*1000)
-			r.Counted += float64(t.requests() - requests)
+			r.Counted, r.Requests = r.Counted+counted, r.Requests+requests
 			r.Answers += float64(db.check(statement, rows))
 		}
 		slices.Sort(millis)
-		r.Counted, r.Answers, r.Millis = r.Counted/float64(len(millis)), r.Answers/float64(len(millis)), millis[len(millis)/2]
+		n := float64(len(millis))
+		r.Counted, r.Requests, r.Answers, r.Millis = r.Counted/n, r.Requests/n, r.Answers/n, millis[len(millis)/2]
 		results = append(results, r)
 	}
 	must(0, json.NewEncoder(os.Stdout).Encode(results))

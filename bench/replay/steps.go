@@ -49,18 +49,20 @@ func (t *target) requests() (n int64) {
 type execution struct {
 	*target
 	statement
-	rows  [][]record // of each use
-	read  []int      // the uses so far
-	found [][]byte   // the row keys to which an index has led
+	oneReply bool       // each range is asked for in one reply
+	rows     [][]record // of each use
+	read     []int      // the uses so far
+	found    [][]byte   // the row keys to which an index has led
 }
 
-// run carries out the steps, and returns the rows of each use that meet its equalities and joins.
-func (t *target) run(s statement, steps []plan.Step) [][]record {
-	e := &execution{target: t, statement: s, rows: make([][]record, len(s.Uses))}
+// run carries out the steps. It returns the rows of each use that meet its equalities and joins, and the requests made.
+func (t *target) run(s statement, steps []plan.Step, oneReply bool) (rows [][]record, requests float64) {
+	before := t.requests()
+	e := &execution{target: t, statement: s, oneReply: oneReply, rows: make([][]record, len(s.Uses))}
 	for _, step := range steps {
 		e.step(step)
 	}
-	return e.rows
+	return e.rows, float64(t.requests() - before)
 }
 
 func (e *execution) home(use int) *fold.Member { return e.layout.Home(e.Uses[use].Table) }
@@ -134,7 +136,10 @@ func (e *execution) fetch(step plan.Step, table *fold.Table, keys [][]byte, visi
 	for _, family := range table.Families {
 		for i := 0; i < len(keys) && slices.Contains(step.Families, family.Name); i++ {
 			var cells cell.Scanner
-			scan := rpc.Scan{Table: name, Family: family.Name, ReplyBytes: wholeRange}
+			scan := rpc.Scan{Table: name, Family: family.Name}
+			if e.oneReply {
+				scan.ReplyBytes, scan.Positional = wholeRange, true
+			}
 			if step.Between != "" {
 				low, high := e.between(step.Between)
 				column := table.Root().Source.Column(step.Between)

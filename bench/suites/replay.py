@@ -16,8 +16,8 @@ from bench.suites.fold import sakila
 TESTDATA = ROOT / "bench" / "testdata"
 LAYOUTS = ("planned", "copy", "indexed copy")
 NOTE = (
-    "Requests are predicted by explain / counted by the client, which takes each range in one reply. "
-    "Times are medians. Every answer equals the database's. "
+    "Requests are predicted by explain / counted by a client that takes each range in one reply / "
+    "counted with the usual replies, whose times are medians. Every answer equals the database's. "
     "The indexed copy has the planned indexes and one on each foreign key, but no fold or lookup."
 )
 
@@ -42,7 +42,7 @@ def run(b: Bench) -> None:
         rows = [
             [
                 f"`{same[0]['text'][:70]}`",
-                *(x for r in same for x in (f"{r['predicted']} / {r['counted']:g}", r["millis"])),
+                *(x for r in same for x in ("{predicted} / {counted:g} / {requests:g}".format(**r), r["millis"])),
             ]
             for same in zip(*layouts.values(), strict=True)
         ]
@@ -51,20 +51,22 @@ def run(b: Bench) -> None:
     def joins(layout: str, what: str, *names: str) -> float:
         return float(sum(r[what] for name in names for r in results[name][layout] if r["joins"]))
 
+    measures = ("requests", "counted", "millis")
     shares = [
         [
             " and ".join(names),
             layout,
-            *(joins("planned", what, *names) / joins(layout, what, *names) for what in ("counted", "millis")),
+            *(joins("planned", what, *names) / joins(layout, what, *names) for what in measures),
         ]
         for names in (["TPC-C"], ["sakila"], list(results))
         for layout in LAYOUTS[1:]
     ]
-    table("The reads that join, as a share of a copy's", ("statements", "against", "requests", "time"), shares)
+    header = ["statements", "against", "requests", "requests, a range in one reply", "time"]
+    table("The reads that join, as a share of a copy's", header, shares)
     planned = [r for layouts in results.values() for r in layouts["planned"]]
     exact = 100 * sum(r["predicted"] == r["counted"] for r in planned) / len(planned)
     targets = [at_least("statements whose requests are as predicted", exact, 100, "%")]
-    for what, name in (("counted", "requests"), ("millis", "time")):
+    for what, name in (("requests", "requests"), ("millis", "time")):
         share = joins("planned", what, *results) / joins("copy", what, *results)
         targets.append(at_most(f"{name} of the reads that join, against the copy", share, 0.5))
     report("Replay", [], targets)

@@ -25,6 +25,8 @@ type Scan struct {
 	AllVersions bool
 	// ReplyBytes is the size at which a server ends a reply, even inside a row. Zero suits a long scan.
 	ReplyBytes int64
+	// Positional keeps the server to positional reads. Else it ends a reply after four blocks, to switch to a stream.
+	Positional bool
 }
 
 // Scan streams cells, and fetches the next reply while the last is being read. If its scanner is lost,
@@ -166,6 +168,9 @@ func (s *Scan) message() message {
 	m := message{}.with(1, message{}.withText(1, s.Family)).with(3, s.Start).with(4, s.Stop).withBool(21, true).withBool(22, false).
 		withBool(8, s.Table == metaTable()). // a long scan would push the applications' blocks out of the cache
 		withInt(10, cmp.Or(s.ReplyBytes, replyBytes))
+	if s.Positional {
+		m = m.withInt(23, 2) // Scan.readType = PREAD
+	}
 	if s.AllVersions {
 		m = m.withInt(7, math.MaxInt32)
 	}
