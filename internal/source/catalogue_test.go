@@ -82,8 +82,8 @@ func TestPostgresTables(t *testing.T) {
 		`capital[] [] [] [Oslo|1814]`,
 		`city[] [] [] [Bergen]`,
 		`eu."shop.order"[id] [] [] [4|8]`,
-		`pay[id] [] [{[order] eu."shop.order" [id] false}] [11|4 1|4]`,
-		`refund[] [] [{[pay] pay [id] false}] []`,
+		`pay[id] [] [{[order] eu."shop.order" [id] false false}] [11|4 1|4]`,
+		`refund[] [] [{[pay] pay [id] false false}] []`,
 		`unborn[] [] [] []`,
 	})
 	same(t, "views", strings.Fields(fmt.Sprint(s.Views)), "[[{eu.later SELECT city.name FROM city}]]")
@@ -120,7 +120,7 @@ func TestMySQLTables(t *testing.T) {
 			CREATE TABLE item (body TEXT NOT NULL, UNIQUE (body(5)), ref INT, FOREIGN KEY (REF) REFERENCES Item (ID));
 			CREATE TABLE part (id INT, PRIMARY KEY (id DESC)) PARTITION BY HASH (id) PARTITIONS 3;
 			INSERT INTO Item (id, u) VALUES (1, 5); INSERT INTO item VALUES ('text', 1); INSERT INTO part VALUES (1), (2), (3)`)
-		want := []string{"Item[id] [[u]] [] [1|7|2|5]", "item[body] [] [{[ref] Item [id] false}] [text|1]", "part[id] [] [] [1 2 3]"}
+		want := []string{"Item[id] [[u]] [] [1|7|2|5]", "item[body] [] [{[ref] Item [id] false false}] [text|1]", "part[id] [] [] [1 2 3]"}
 		if d.Engine == testenv.EngineMariaDB {
 			d.Exec(`CREATE SEQUENCE ids; CREATE TABLE v1 (id INT PRIMARY KEY, n INT) WITH SYSTEM VERSIONING;
 				CREATE TABLE v2 (id INT PRIMARY KEY, n INT, s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e))
@@ -168,7 +168,7 @@ func TestSQLiteTables(t *testing.T) {
 	s := open(t, d.URL)
 	same(t, "tables", s.outline(), []string{
 		"Parent[a b] [] [] [1|2|4]",
-		"child[] [] [{[x y] Parent [a b] false} {[y x] Parent [b a] false}] []",
+		"child[] [] [{[x y] Parent [a b] false false} {[y x] Parent [b a] false false}] []",
 		"holes[] [[k]] [] [∅|1 ∅|2]",
 		"serial[id] [] [] [1]",
 	})

@@ -40,8 +40,8 @@ func TestCatalogue(t *testing.T) {
 		}
 		same(t, "tables", got, []string{
 			"firm[id name] [id] [[name]] [] 2",
-			"note[sale_id firm_id] [] [] [{[firm_id sale_id] sale [firm_id id] false}] 3",
-			"sale[firm_id id name] [firm_id id] [] [{[firm_id] firm [id] false}] 3",
+			"note[sale_id firm_id] [] [] [{[firm_id sale_id] sale [firm_id id] false false}] 3",
+			"sale[firm_id id name] [firm_id id] [] [{[firm_id] firm [id] false false}] 3",
 			"tag[alias code] [code] [[alias]] [] 0",
 		})
 		id := s.Table("firm").Column("id")

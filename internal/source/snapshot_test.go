@@ -159,7 +159,7 @@ func TestAccountWithSelectAlone(t *testing.T) {
 			grant, want = "SELECT ON ALL TABLES IN SCHEMA public", "3 []"
 		}
 		s := catalogue(t, d.Account(grant).URL).begin(3)
-		same(t, "keys", []any{s.Table("sale").Key, s.Table("sale").ForeignKeys}, "[[firm_id id] [{[firm_id] firm [id] false}]]")
+		same(t, "keys", []any{s.Table("sale").Key, s.Table("sale").ForeignKeys}, "[[firm_id id] [{[firm_id] firm [id] false false}]]")
 		if got := fmt.Sprint(len(s.Sessions()), s.Notes()); !strings.HasPrefix(got, want) {
 			t.Errorf("sessions and notes: %s", got)
 		}
