@@ -73,19 +73,26 @@ func next(waiting []*schema.Table) int {
 	}
 }
 
+// checkKeys checks all of a MySQL table's foreign keys. The Schema lacks those to tables that were not named.
 func (t *Transaction) checkKeys(ctx context.Context, table *schema.Table) error {
-	for _, key := range table.ForeignKeys {
+	columns, err := t.loader.Run(ctx, `SELECT table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
+		FROM information_schema.key_column_usage WHERE table_schema = database() AND referenced_table_name IS NOT NULL ORDER BY constraint_name, ordinal_position`)
+	if err != nil {
+		return err
+	}
+	quote := t.loader.Quote
+	for key := range source.Groups(slices.DeleteFunc(columns, func(c []string) bool { return c[0] != table.Relation }), 2) {
 		var match []string
-		for i, name := range key.Columns {
-			match = append(match, "c."+t.loader.Quote(name)+" = p."+t.loader.Quote(key.Referenced[i]))
+		for _, c := range key {
+			match = append(match, "c."+quote(c[2])+" = p."+quote(c[5]))
 		}
-		orphans, err := t.number(ctx, "SELECT count(*) FROM %s c WHERE %s AND NOT EXISTS (SELECT 1 FROM %s p WHERE %s)", t.loader.Name(table),
-			t.terms("c.%s IS NOT NULL", key.Columns, " AND "), t.loader.Name(t.Schema.Table(key.References)), strings.Join(match, " AND "))
+		orphans, err := t.number(ctx, "SELECT count(*) FROM %s c WHERE %s AND NOT EXISTS (SELECT 1 FROM %s.%s p WHERE %s)", t.loader.Name(table),
+			t.terms("c.%s IS NOT NULL", source.Field(key, 2), " AND "), quote(key[0][3]), quote(key[0][4]), strings.Join(match, " AND "))
 		if err != nil {
 			return err
 		}
 		if orphans > 0 {
-			return fmt.Errorf("table %s: %d of its rows refer to no row of %s; drop that foreign key, or restore its rows too", table.Name, orphans, key.References)
+			return fmt.Errorf("table %s: %d of its rows refer to no row of %s; drop that foreign key, or restore its rows too", table.Name, orphans, key[0][4])
 		}
 	}
 	return nil

@@ -1,10 +1,8 @@
 package sqoop
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"strings"
+	"errors"
 
 	"github.com/rowfold/rowfold/internal/source"
 	"github.com/rowfold/rowfold/internal/source/connect"
@@ -23,11 +21,15 @@ type database struct {
 	setup []string
 }
 
-func (c *call) connect(ctx context.Context) (_ *database, err error) {
+func (c *call) connect(ctx context.Context) (*database, error) {
 	address, err := c.address(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return c.connectTo(ctx, address)
+}
+
+func (c *call) connectTo(ctx context.Context, address string) (_ *database, err error) {
 	db := &database{engine: source.EngineOf(address)}
 	if db.namespace, err = c.namespace(); err != nil {
 		return nil, err
@@ -41,7 +43,13 @@ func (c *call) connect(ctx context.Context) (_ *database, err error) {
 	}
 	db.setup = []string{"SET time_zone = @@global.time_zone, sql_mode = @@global.sql_mode"}
 	if db.engine == schema.Postgres {
-		db.setup = []string{"SET TimeZone = " + source.Quote("'", zoneName(zone)), "RESET enable_sort", "RESET search_path"}
+		if zone == unnamedZone {
+			if c.Tool == "import" || c.Tool == "import-all-tables" || c.Tool == "eval" {
+				return nil, errors.New("PostgreSQL needs the name of this machine's time zone, which is not known; pass -D user.timezone=ZONE, or set TZ")
+			}
+			zone = "UTC" // the other tools read no times
+		}
+		db.setup = []string{setZone(zone), "RESET enable_sort", "RESET search_path"}
 		if path := c.parameter("currentSchema"); path != "" {
 			db.setup[2] = "SELECT set_config('search_path', " + source.Quote("'", path) + ", false)"
 		}
@@ -68,21 +76,6 @@ func (db *database) close(ctx context.Context) {
 		_ = db.held.Release(ctx)
 	}
 	_ = db.Close()
-}
-
-// zoneName puts the name of this machine's zone in the place of "Local".
-func zoneName(zone string) string {
-	if zone != "Local" {
-		return zone
-	}
-	name, set := os.LookupEnv("TZ")
-	if !set {
-		name, _ = os.Readlink("/etc/localtime") // without the link, the zone is UTC
-	}
-	if _, short, found := strings.Cut(name, "zoneinfo/"); found {
-		name = short
-	}
-	return cmp.Or(strings.TrimPrefix(name, ":"), "UTC")
 }
 
 // names returns the first value of each row of a query.

@@ -4,6 +4,7 @@ package sqoop_test
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"compress/gzip"
 	"compress/zlib"
 	"encoding/json"
@@ -158,6 +159,8 @@ func contents(t *testing.T, dir string) (lines []string) {
 			return nil
 		case ".gz":
 			text, err = gzip.NewReader(text)
+		case ".bz2":
+			text = bzip2.NewReader(text)
 		case ".deflate":
 			text, err = zlib.NewReader(text)
 		}

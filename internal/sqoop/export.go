@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowfold/rowfold/internal/export"
 	"github.com/rowfold/rowfold/internal/row"
@@ -25,7 +24,7 @@ func runExport(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	names, err := c.exportTables(source.EngineOf(address))
+	address, names, err := c.exportTables(ctx, address)
 	if err != nil {
 		return err
 	}
@@ -77,23 +76,42 @@ func runExport(ctx context.Context, c *call) error {
 	return nil
 }
 
-// exportTables names the table, and then any staging table.
-func (c *call) exportTables(engine schema.Engine) ([]string, error) {
-	names := []string{c.Flags["table"]}
+// exportTables returns the address of the database that has the table. It names the table, and then any
+// staging table, as the catalogue there does.
+func (c *call) exportTables(ctx context.Context, address string) (_ string, names []string, err error) {
+	names = []string{c.Flags["table"]}
 	if c.has("staging-table") {
 		names = append(names, c.Flags["staging-table"])
 	}
-	namespace, err := c.namespace()
-	for i := 0; i < len(names) && engine == schema.Postgres && namespace != "" && namespace != "public"; i++ {
-		names[i] = namespace + "." + names[i]
+	if _, err := c.namespace(); err != nil || source.EngineOf(address) == schema.MySQL && !c.has("driver") {
+		return address, names, err
 	}
-	return names, err
+	db, err := c.connectTo(ctx, address)
+	if err != nil {
+		return "", nil, err
+	}
+	defer db.close(ctx)
+	var other string // MySQL's database, if it is not the URL's
+	for i, name := range names {
+		at, err := c.findTable(ctx, db, name)
+		if err != nil {
+			return "", nil, err
+		}
+		if db.engine == schema.MySQL {
+			if i > 0 && at.namespace != other {
+				return "", nil, errors.New("--staging-table must be in the database of --table")
+			}
+			other, at.namespace = at.namespace, ""
+		}
+		names[i] = at.catalogued()
+	}
+	return withParameter(address, "database", other), names, nil
 }
 
 func (c *call) exportJob(s *schema.Schema, names []string) (job export.Job, err error) {
 	job.Upsert, job.ClearStaging = c.Flags["update-mode"] == "allowinsert", c.has("clear-staging-table")
 	for i, table := range []**schema.Table{&job.Table, &job.Staging}[:len(names)] {
-		if *table, err = s.Find(strings.TrimPrefix(names[i], "public.")); err != nil {
+		if *table, err = s.Find(names[i]); err != nil {
 			return job, err
 		}
 	}

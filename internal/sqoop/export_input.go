@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/rowfold/rowfold/internal/format"
@@ -110,7 +109,7 @@ func (in *exportInput) prepare(ctx context.Context, engine schema.Engine, t *sch
 		return nil, err
 	}
 	in.valueReader = valueReader{engine: engine, lossy: c.has("allow-loss")}
-	if in.zone, err = time.LoadLocation(zone); err != nil {
+	if in.zone, err = loadZone(zone); err != nil {
 		return nil, err
 	}
 	switch in.columns, err = pickColumns(t, c.list("columns")); {

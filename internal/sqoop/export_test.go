@@ -56,7 +56,7 @@ func TestExportReadsWhatImportWrites(t *testing.T) {
 	db.Exec(`CREATE TABLE t (id int PRIMARY KEY, s text, d date); CREATE TABLE stage (LIKE t);
 		CREATE TABLE many AS SELECT i AS id, 'é' || i AS s, date '2020-03-01' + i % 400 AS d FROM generate_series(1, 20000) i; INSERT INTO t TABLE many`)
 	want := exportedRows(t, db)
-	for _, flags := range []string{"-z", "--compression-codec snappy", "--compression-codec deflate", "--as-avrodatafile", "--as-parquetfile"} {
+	for _, flags := range []string{"-z", "--compression-codec snappy", "--compression-codec deflate", "--compression-codec lz4", "--compression-codec bzip2", "--as-avrodatafile", "--as-parquetfile"} {
 		db.Exec("TRUNCATE t")
 		dir := "file://" + t.TempDir() + "/out"
 		common := " -D user.timezone=America/New_York --connect " + db.URL

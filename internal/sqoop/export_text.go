@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zlib"
+	"github.com/pierrec/lz4/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/rowfold/rowfold/internal/decompress"
-	"github.com/rowfold/rowfold/internal/format/codec"
 	"github.com/rowfold/rowfold/internal/format/csv"
 	"github.com/rowfold/rowfold/internal/fsys"
 	"github.com/rowfold/rowfold/internal/row"
@@ -105,44 +103,11 @@ func decompressPart(r io.Reader, suffix string) (io.ReadCloser, error) {
 	case ".deflate":
 		return zlib.NewReader(r)
 	case ".snappy":
-		return io.NopCloser(&snappyBlocks{r: bufio.NewReader(r)}), nil
-	case ".lz4", ".lzo":
+		return io.NopCloser(&blockReader{r: bufio.NewReader(r), expand: expandSnappy}), nil
+	case ".lz4":
+		return io.NopCloser(&blockReader{r: bufio.NewReader(r), expand: lz4.UncompressBlock}), nil
+	case ".lzo":
 		return nil, errors.New("this compression cannot be read; decompress the file with hadoop fs -text")
 	}
 	return decompress.NewReader(r)
-}
-
-// snappyBlocks reads Hadoop's framing: the size of a block, and then its compressed pieces, each behind its size.
-type snappyBlocks struct {
-	r              io.Reader
-	left           int // of the block
-	stored, buffer []byte
-	ready          []byte
-}
-
-func (s *snappyBlocks) Read(p []byte) (int, error) {
-	for len(s.ready) == 0 {
-		var size uint32
-		err := binary.Read(s.r, binary.BigEndian, &size)
-		if s.left == 0 {
-			if s.left = int(size); err != nil {
-				return 0, err
-			}
-			continue
-		}
-		if err == nil && size <= codec.MaxRecord {
-			s.stored = slices.Grow(s.stored[:0], int(size))[:size]
-			_, err = io.ReadFull(s.r, s.stored)
-		}
-		if n, bad := s2.DecodedLen(s.stored); err == nil && bad == nil && size <= codec.MaxRecord && n <= min(s.left, codec.MaxRecord) {
-			s.buffer, err = s2.Decode(s.buffer, s.stored)
-			if s.ready, s.left = s.buffer, s.left-n; err == nil {
-				continue
-			}
-		}
-		return 0, errors.New("the Snappy data is damaged or cut short")
-	}
-	n := copy(p, s.ready)
-	s.ready = s.ready[n:]
-	return n, nil
 }

@@ -3,13 +3,13 @@ package sqoop
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dsnet/compress/bzip2"
 	"github.com/google/uuid"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -41,9 +41,6 @@ func (c *call) output(r *relation, engine schema.Engine) (o output, err error) {
 	if err = cmp.Or(err, cmp.Or(errs[:]...)); err != nil {
 		return o, err
 	}
-	if name := zoneName(o.Zone); o.Zone != "Local" || name == "UTC" || name == "Etc/UTC" {
-		o.Zone = strings.Replace(name, "Etc/UTC", "UTC", 1)
-	}
 	switch {
 	case c.has("as-avrodatafile"):
 		o.Record, o.AvroSchema, err = c.record(o.Columns, c.Properties["sqoop.avro.logical_types.decimal.enable"] == "true")
@@ -55,10 +52,16 @@ func (c *call) output(r *relation, engine schema.Engine) (o output, err error) {
 	}
 	zoneless := func(c column) bool { return c.Java == javaDate || c.Java == javaTime || c.Java == javaTimestamp }
 	if o.Record != nil && o.Zone != "UTC" && slices.ContainsFunc(o.Columns, zoneless) {
-		c.note("Dates and times without a zone are taken to be in %s; -D user.timezone=ZONE sets another.", zoneName(o.Zone))
+		c.note("Dates and times without a zone are taken to be in %s; -D user.timezone=ZONE sets another.", o.Zone)
 	}
 	return o, err
 }
+
+// The compressions that only text takes.
+const (
+	textBzip2 codec.Compression = "bzip2"
+	textLZ4   codec.Compression = "lz4"
+)
 
 func (c *call) compression() (codec.Compression, error) {
 	typed := c.Flags["compression-codec"]
@@ -74,13 +77,17 @@ func (c *call) compression() (codec.Compression, error) {
 		return codec.Deflate, nil
 	case name == "zstd", name == "zstandard":
 		return codec.Zstd, nil
+	case (name == "bzip2" || name == "lz4") && !c.has("as-avrodatafile", "as-parquetfile"):
+		return codec.Compression(name), nil
 	}
-	return "", fmt.Errorf("--compression-codec %s is refused. Use gzip, deflate, snappy, zstd or none", typed)
+	return "", fmt.Errorf("--compression-codec %s is refused. Use gzip, deflate, snappy, zstd or none, or for text bzip2 or lz4", typed)
 }
 
 // fileName returns Sqoop's name for a task's file. The phase is m for an import and r for a merge.
 func (o *output) fileName(phase string, n int) string {
-	suffix := map[codec.Compression]string{codec.Gzip: ".gz", codec.Deflate: ".deflate", codec.Snappy: ".snappy", codec.Zstd: ".zst"}[o.Compression]
+	suffix := map[codec.Compression]string{
+		codec.Gzip: ".gz", codec.Deflate: ".deflate", codec.Snappy: ".snappy", codec.Zstd: ".zst", textBzip2: ".bz2", textLZ4: ".lz4",
+	}[o.Compression]
 	switch {
 	case o.AvroSchema != nil:
 		suffix = ".avro"
@@ -121,6 +128,10 @@ func (o *output) create(ctx context.Context, address string, allow func(int, csv
 			w, _ = zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true)) // the options are valid
 		case codec.Snappy:
 			w = &hadoopBlocks{w: file, compress: codec.Snappy.Compressor()}
+		case textLZ4:
+			w = &hadoopBlocks{w: file, compress: lz4Compressor()}
+		case textBzip2:
+			w, _ = bzip2.NewWriter(file, nil) // there are no options to be wrong
 		default:
 		}
 		f.text = w
@@ -153,24 +164,4 @@ func (f *partFile) Commit() error {
 		return err
 	}
 	return f.file.Commit()
-}
-
-// hadoopBlocks compresses in Hadoop's framing: each block follows its sizes before and after.
-type hadoopBlocks struct {
-	w        io.Writer
-	compress func([]byte) []byte
-	frame    []byte
-}
-
-func (h *hadoopBlocks) Write(data []byte) (int, error) {
-	const most = 128 << 10 // Hadoop reads into a buffer of twice this
-	for block := range slices.Chunk(data, most) {
-		packed := h.compress(block)
-		h.frame = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(h.frame[:0], uint32(len(block))), uint32(len(packed)))
-		h.frame = append(h.frame, packed...)
-		if _, err := h.w.Write(h.frame); err != nil {
-			return 0, err
-		}
-	}
-	return len(data), nil
 }

@@ -60,7 +60,7 @@ var flags = [...]flag{
 	{"password-file", "FILE", forSQL, works, "A file that holds the password; one final line break is dropped"},
 	{"P", "", forSQL, works, "Ask for the password"},
 	{"password-alias", "ALIAS", forSQL, works, "Its entry in a JCEKS keystore at hadoop.security.credential.provider.path"},
-	{"driver", "CLASS", forSQL, works, "Accepted for the MySQL, MariaDB and PostgreSQL drivers; YEAR is then a date, as in Sqoop"},
+	{"driver", "CLASS", forSQL, works, "Accepted for the MySQL, MariaDB and PostgreSQL drivers; as in Sqoop, YEAR is then a date, and --table may be SCHEMA.TABLE"},
 	{"connection-manager", "CLASS", forSQL, works, "Accepted for Sqoop's own MySQL, PostgreSQL and generic managers"},
 	{"connection-param-file", "FILE", forSQL, refused, "Put the parameters in the URL of --connect"},
 
@@ -84,7 +84,7 @@ var flags = [...]flag{
 	{"as-parquetfile", "", forImports, works, "Write Parquet"},
 	{"as-sequencefile", "", forImports, refused, "SequenceFiles hold generated Java classes: use --as-avrodatafile"},
 	{"compress", "", forImports, works, "Compress: gzip for text, deflate for Avro"},
-	{"compression-codec", "CODEC", forImports, works, "gzip, deflate, snappy, zstd or none, by short or class name"},
+	{"compression-codec", "CODEC", forImports, works, "gzip, deflate, snappy, zstd or none, and for text bzip2 or lz4, by short or class name"},
 
 	{"fields-terminated-by", "CHAR", forText, works, "The field delimiter (,)"},
 	{"lines-terminated-by", "CHAR", forText, works, `The record delimiter (\n)`},

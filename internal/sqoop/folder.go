@@ -1,6 +1,7 @@
 package sqoop
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +23,7 @@ type folder struct {
 	fs      fsys.FS
 	path    string
 	exists  bool
+	durable bool     // old rows will be deleted or a last value kept, so the new files must outlast a crash
 	scratch []string // to remove at the end
 }
 
@@ -90,7 +93,27 @@ func (f *folder) write(name string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil || !f.durable {
+		return err
+	}
+	return f.fs.SyncFile(name)
+}
+
+// sync makes a staged folder durable, if it must be.
+func (f *folder) sync(staged string) error {
+	if !f.durable {
+		return nil
+	}
+	files, err := f.fs.List(staged)
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = f.fs.SyncFile(path.Join(staged, files[i].Name()))
+	}
+	return cmp.Or(err, f.syncNames(staged))
+}
+
+// syncNames makes the names in a folder durable, and its own.
+func (f *folder) syncNames(dir string) error {
+	return cmp.Or(f.fs.SyncDir(dir), f.fs.SyncDir(path.Dir(dir)))
 }
 
 // move is a rename.
@@ -106,13 +129,13 @@ func (f *folder) replacement(staged string) ([]move, error) {
 		old := f.sibling("_")
 		moves, f.scratch = []move{{f.path, old}, moves[0]}, append(f.scratch, old)
 	}
-	return moves, f.write(path.Join(staged, "_SUCCESS"), nil)
+	return moves, cmp.Or(f.write(path.Join(staged, "_SUCCESS"), nil), f.sync(staged))
 }
 
 // addition returns the moves that add a staged folder's files to the target, numbered on from its last part.
 func (f *folder) addition(staged string) (moves []move, err error) {
-	if !f.exists {
-		return []move{{staged, f.path}}, nil
+	if err := f.sync(staged); err != nil || !f.exists {
+		return []move{{staged, f.path}}, err
 	}
 	numbered, next := regexp.MustCompile(`^(part.*-)(\d{5,})(.*)$`), 0
 	old, err := f.fs.List(f.path)
@@ -145,13 +168,23 @@ func (f *folder) apply(moves []move) error {
 		} else if err = f.fs.Rename(m.From, m.To); err == nil {
 			continue
 		}
-		for i--; i >= 0; i-- {
-			if undo := f.fs.Rename(moves[i].To, moves[i].From); undo != nil {
-				f.scratch = nil
-				return fmt.Errorf("%w; and %s could not be moved back to %s: %w", err, moves[i].To, moves[i].From, undo)
-			}
+		return f.undo(moves[:i], err)
+	}
+	if len(moves) > 0 && f.durable { // an import to HBase has no moves, and no folder
+		if err := f.syncNames(f.path); err != nil {
+			return f.undo(moves, err)
 		}
-		return err
 	}
 	return nil
+}
+
+// undo takes moves back, and returns the cause.
+func (f *folder) undo(moves []move, cause error) error {
+	for _, m := range slices.Backward(moves) {
+		if err := f.fs.Rename(m.To, m.From); err != nil {
+			f.scratch = nil
+			return fmt.Errorf("%w; and %s could not be moved back to %s: %w", cause, m.To, m.From, err)
+		}
+	}
+	return cause
 }

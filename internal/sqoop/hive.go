@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/fsys"
@@ -20,12 +20,13 @@ import (
 // hiveTable is a table that is made and loaded through Hive's own programs.
 type hiveTable struct {
 	*call
-	out      *output
-	program  string
-	name     string   // in HiveQL
-	types    []string // of the columns
-	location string   // of an external table
-	inPlace  bool     // the target folder is that location, so nothing is loaded
+	out       *output
+	program   string
+	name      string   // in HiveQL
+	types     []string // of the columns
+	location  string   // of an external table
+	inPlace   bool     // the target folder is that location, so nothing is loaded
+	described string   // what DESCRIBE FORMATTED has printed, in Hive's layout, Beeline's or Spark's
 }
 
 func runCreateHiveTable(ctx context.Context, c *call) error {
@@ -59,11 +60,19 @@ func (c *call) hiveTable(ctx context.Context, out *output, target *folder) (*hiv
 	if c.has("hive-database") {
 		names = []string{c.Flags["hive-database"], names[len(names)-1]}
 	}
+	key := c.Flags["hive-partition-key"]
+	all := append(slices.Clone(names), key)
+	for i := range out.Columns {
+		all = append(all, out.hiveName(i))
+	}
+	// Hive's programs cut a script into statements and fill in variables without regard to backticks.
+	if i := slices.IndexFunc(all, regexp.MustCompile(`[;\r\n]|\$\{`).MatchString); i >= 0 {
+		return nil, fmt.Errorf("the name %q holds a semicolon, ${ or a line break, which Hive would act on; choose another, with --hive-table or with AS in a --query", all[i])
+	}
 	for i, name := range names {
 		names[i] = source.Quote("`", name)
 	}
 	t.name = strings.Join(names, ".")
-	key := c.Flags["hive-partition-key"]
 	_, notImported := findColumn(out.Columns, "", key)
 	switch {
 	case t.name == "``":
@@ -83,6 +92,9 @@ func (c *call) hiveTable(ctx context.Context, out *output, target *folder) (*hiv
 		i, err := findColumn(out.Columns, "map-column-hive", name)
 		if err != nil {
 			return nil, err
+		}
+		if !regexp.MustCompile(`(?i)^[a-z]+( [a-z]+)* *(\([\d, ]+\)|<[\w<>(),: ]+>)?$`).MatchString(typ) {
+			return nil, fmt.Errorf("--map-column-hive: %q is no Hive type; give one such as STRING or DECIMAL(10,2)", typ)
 		}
 		t.types[i] = typ
 	}
@@ -119,6 +131,14 @@ func (f *folder) uri(path string) string {
 		return fsys.Address(f.fs, path)
 	}
 	return "file://" + path
+}
+
+// hiveName returns the name of a column in the table.
+func (o *output) hiveName(i int) string {
+	if o.Record != nil {
+		return o.Record.Columns[i].Name
+	}
+	return o.Columns[i].Name
 }
 
 // hiveType returns a type that holds every value of a column.
@@ -168,11 +188,7 @@ func (t *hiveTable) definition() string {
 		sql += "IF NOT EXISTS "
 	}
 	for i, typ := range t.types {
-		name := t.out.Columns[i].Name
-		if t.out.Record != nil {
-			name = t.out.Record.Columns[i].Name
-		}
-		columns[i] = source.Quote("`", name) + " " + typ
+		columns[i] = source.Quote("`", t.out.hiveName(i)) + " " + typ
 	}
 	sql += t.name + " (" + strings.Join(columns, ", ") + ")"
 	if key := t.Flags["hive-partition-key"]; key != "" {
@@ -196,80 +212,31 @@ func (t *hiveTable) definition() string {
 }
 
 // create makes the table if it is missing, and refuses one that would read the files wrongly.
-func (t *hiveTable) create(ctx context.Context, counts *tally) error {
-	described, err := t.execute(ctx, t.definition(), "DESCRIBE FORMATTED "+t.name)
-	if err != nil {
+func (t *hiveTable) create(ctx context.Context, counts *tally) (err error) {
+	if t.described, err = t.execute(ctx, t.definition(), "DESCRIBE FORMATTED "+t.name); err != nil {
 		return err
 	}
-	if err = t.check(described, counts); err != nil && t.has("allow-loss") {
+	if err = t.check(counts); err != nil && t.has("allow-loss") {
 		t.note("warning: %v", err)
 		return nil
 	}
 	return err
 }
 
-// check compares the files with what DESCRIBE FORMATTED has printed, in Hive's layout, Beeline's or Spark's.
-func (t *hiveTable) check(described string, counts *tally) error {
-	wrong := func(format string, args ...any) error {
-		return fmt.Errorf("the Hive table "+t.name+" "+format, args...)
-	}
-	property := func(name, usual string) string {
-		found := regexp.MustCompile(regexp.QuoteMeta(name) + `(?:=((?s:.*?))(?:, [\w.]+=|\])| *[\t|] *([^\s]*))`).FindStringSubmatch(described)
-		if found == nil {
-			return usual
-		}
-		if plain, err := strconv.Unquote(`"` + found[2] + `"`); err == nil {
-			found[2] = plain
-		}
-		if found[2] == "|" && name != "field.delim" { // an empty cell of Beeline's
-			return ""
-		}
-		return found[1] + found[2]
-	}
-	want, flag := "TextInputFormat", "import in the table's own format"
-	if t.out.Record != nil {
-		want = "ParquetInputFormat"
-	}
-	if strings.Contains(described, "InputFormat") && !strings.Contains(described, want) {
-		return wrong("is not read by %s; %s", want, flag)
-	}
-	if t.out.Record != nil {
-		return nil
-	}
-	if field := property("field.delim", "\x01"); len(field) == 1 && field[0] != t.out.Dialect.Field {
-		return wrong(`ends its fields with %q; pass --fields-terminated-by '\0%o'`, field, field[0])
-	}
-	null := property("serialization.null.format", `\N`)
-	for i, c := range t.out.Columns {
-		typ := strings.ToUpper(t.types[i])
-		if found := regexp.MustCompile(`(?im)^[| ]*` + regexp.QuoteMeta(c.Name) + ` *[\t|] *(\w+)`).FindStringSubmatch(described); found != nil {
-			typ = strings.ToUpper(found[1])
-		}
-		if flag = "--null-non-string"; c.Java == javaString {
-			flag = "--null-string"
-		}
-		text := typ == "STRING" || strings.Contains(typ, "CHAR")
-		narrow := (typ == "DOUBLE" || typ == "FLOAT") && c.Java == javaDecimal && (c.Digits == 0 || c.Digits > 15) || typ == "TINYINT" && c.Unsigned
-		switch {
-		case counts.Nulls[i] && text && t.nullFormat(t.out.null(i)) != null:
-			return wrong("would read the NULLs of column %s as text; pass %s '%s'", c.Name, flag, strings.ReplaceAll(null, `\`, `\\`))
-		case narrow && !strings.EqualFold(typ, t.types[i]):
-			return wrong("has column %s as %s, which cannot hold every %s; alter it, or accept that with --map-column-hive %[1]s=%[2]s", c.Name, typ, c.Declared)
-		}
-	}
-	return nil
-}
-
 // load moves the staged files into the table or its partition.
 func (t *hiveTable) load(ctx context.Context, target *folder, staged string) error {
+	replaces, err := t.replaces(target)
+	if err := cmp.Or(err, target.sync(staged)); err != nil {
+		return err
+	}
 	sql := "LOAD DATA INPATH " + hiveString(target.uri(staged))
-	if t.has("hive-overwrite") {
+	if replaces {
 		sql += " OVERWRITE"
 	}
 	if sql += " INTO TABLE " + t.name; t.Flags["hive-partition-key"] != "" {
 		sql += " PARTITION (" + source.Quote("`", t.Flags["hive-partition-key"]) + " = " + hiveString(t.Flags["hive-partition-value"]) + ")"
 	}
-	_, err := t.execute(ctx, sql)
+	_, err = t.execute(ctx, sql)
 	return err
 }
 

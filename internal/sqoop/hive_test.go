@@ -28,6 +28,11 @@ func TestHive(t *testing.T) {
 			t.Fatal(log)
 		}
 	}
+	db.Exec("CREATE TABLE pair AS SELECT 1 AS id")
+	for range 2 { // the second run replaces the rows of the first
+		succeeds(t, "import "+account(t, db)+` --table pair -m 1 --hive-import --escaped-by \\ --delete-target-dir --target-dir `+dir+"/spark-warehouse/pair")
+	}
+	holds(t, dir+"/spark-warehouse/pair", "1")
 	if _, log, ok := runLine(t, text+`--null-string \\N`); ok || !strings.Contains(log, "pass --null-string 'null'") {
 		t.Errorf("a table with another text for NULL is not refused: %s", log)
 	}

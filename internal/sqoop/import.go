@@ -172,6 +172,11 @@ func (im *importer) plan(ctx context.Context, target *folder) (err error) {
 	for _, note := range im.snapshot.Notes() {
 		im.note("%s", note)
 	}
+	if im.db.engine == schema.MySQL && im.window != nil && im.window.appends && len(im.snapshot.Sessions()) == 1 {
+		if err := im.awaitMySQL(ctx); err != nil {
+			return err
+		}
+	}
 	session := im.snapshot.Sessions()[0]
 	conn, _ := session.(source.Conn) // every session is one
 	setup := im.db.setup
@@ -290,6 +295,7 @@ func (im *importer) toFiles(ctx context.Context) error {
 	if err := im.plan(ctx, target); err != nil || im.has("dry-run") {
 		return err
 	}
+	target.durable = im.window != nil || im.has("hive-overwrite") || target.exists && im.has("delete-target-dir")
 	mark := "_"
 	if loads {
 		mark = "" // Hive loads no hidden folder

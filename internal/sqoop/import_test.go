@@ -244,6 +244,71 @@ func TestEpochsInAZone(t *testing.T) {
 	}
 }
 
+func TestZoneByOffset(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()+"/out"
+	db.Exec("CREATE TABLE t (instant timestamptz); INSERT INTO t VALUES ('2020-01-01 12:00+00')")
+	for zone, clock := range map[string]string{"GMT+8": "20:00", "GMT+08:00": "20:00", "GMT-0330": "08:30"} {
+		succeeds(t, "import -Duser.timezone="+zone+" "+account(t, db)+" -e `SELECT instant, instant::timestamp AS wall FROM t WHERE $CONDITIONS` -m 1 --delete-target-dir --target-dir "+dir)
+		holds(t, dir, fmt.Sprintf("2020-01-01_%s:00.0,2020-01-01_%[1]s:00.0", clock))
+	}
+	stops(t, "import -Duser.timezone=Local "+account(t, db)+" --table t", "-D user.timezone=ZONE")
+}
+
+func TestSplitsAcrossADaylightSavingGap(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()+"/out"
+	db.Exec(`CREATE TABLE t AS SELECT i AS id, timestamptz '2021-03-14 01:00+00' + i * interval '10 minutes' AS instant FROM generate_series(0, 48) i;
+		INSERT INTO t VALUES (49, 'infinity')`)
+	line := "import -D user.timezone=America/New_York " + account(t, db) + " --table t --columns id --split-by instant -m 20 --validate --delete-target-dir --target-dir " + dir
+	succeeds(t, line)
+	succeeds(t, line+" --where id<49")
+}
+
+func TestQualifiedTables(t *testing.T) {
+	t.Parallel()
+	eachServer(t, func(t *testing.T, db *testenv.Database) {
+		other := "sales"
+		if db.Engine == testenv.EnginePostgres {
+			db.Exec("CREATE SCHEMA sales")
+		} else {
+			other = db.Engine.New(t).Name
+		}
+		db.Exec(fmt.Sprintf("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (7); CREATE TABLE %s.t (id int); INSERT INTO %[1]s.t VALUES (1)", other))
+		dir, reach := t.TempDir()+"/out", account(t, db)+" --driver org.mariadb.jdbc.Driver -m 1"
+		load := "import " + reach + " --delete-target-dir --target-dir " + dir + " --table "
+		succeeds(t, load+other+".t")
+		succeeds(t, "export "+reach+" --export-dir "+dir+" --table "+other+".t")
+		succeeds(t, load+other+".t")
+		holds(t, dir, "1 1")
+		succeeds(t, load+"t")
+		holds(t, dir, "7")
+	})
+}
+
+func TestExportFollowsTheSearchPath(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()+"/out"
+	db.Exec("CREATE TABLE t (id int); CREATE SCHEMA app; CREATE TABLE app.t AS SELECT 1 AS id; ALTER DATABASE " + db.Name + " SET search_path = app, public")
+	load := "import " + account(t, db) + " --table t -m 1 --delete-target-dir --target-dir " + dir
+	succeeds(t, load)
+	succeeds(t, "export "+account(t, db)+" --table t --export-dir "+dir)
+	succeeds(t, load)
+	holds(t, dir, "1 1")
+}
+
+func TestCarriageReturnsComeBack(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()+"/out"
+	db.Exec(`CREATE TABLE t AS SELECT E'a\r' AS s; CREATE TABLE back (s text CHECK (s = E'a\r'))`)
+	for _, flags := range []string{` --escaped-by \\`, ` --optionally-enclosed-by "`, " --mysql-delimiters"} {
+		succeeds(t, "import "+account(t, db)+" --table t -m 1 --delete-target-dir --target-dir "+dir+flags)
+		if log := succeeds(t, "export "+account(t, db)+" --table back --export-dir "+dir+flags); !strings.Contains(log, "Exported 1 records") {
+			t.Errorf("%s: %s", flags, log)
+		}
+	}
+}
+
 func TestHBaseImport(t *testing.T) {
 	t.Parallel()
 	db, cluster := testenv.MariaDB(t), testenv.HBase(t)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -74,7 +75,10 @@ func (im *importer) openWindow(ctx context.Context, target *folder) (w *window, 
 			return nil, err
 		}
 		w.upper = string(most[0])
-		return w, im.awaitWriters(ctx)
+		if im.db.engine == schema.Postgres {
+			err = im.awaitPostgres(ctx)
+		}
+		return w, err
 	}
 	clock := "SELECT now(6)"
 	oldest := "SELECT min(trx_started) - INTERVAL 1 SECOND FROM information_schema.innodb_trx WHERE trx_rows_modified > 0 OR trx_query IS NOT NULL"
@@ -102,32 +106,6 @@ func (im *importer) openWindow(ctx context.Context, target *folder) (w *window, 
 	}
 	w.settled = w.settled[:whole]
 	return w, nil
-}
-
-// awaitWriters waits for the transactions that may hold lower values than those that can be seen.
-// On MySQL the snapshot's lock does this.
-func (im *importer) awaitWriters(ctx context.Context) error {
-	const patience = time.Minute
-	if im.db.engine != schema.Postgres || !im.relation.stored {
-		return nil
-	}
-	sql := "SELECT virtualtransaction FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation = " + source.Quote("'", im.relation.from) +
-		"::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-	writers, err := im.db.names(ctx, sql)
-	for began := time.Now(); err == nil && len(writers) > 0; {
-		if time.Since(began) > patience {
-			if im.has("allow-loss") {
-				im.note("warning: %d open transactions may commit rows that no later import reads", len(writers))
-				return nil
-			}
-			return fmt.Errorf("a transaction has been writing to %s for over a minute, and its rows would be missed for good; run again when it has ended, or pass --allow-loss", im.relation.Name)
-		}
-		time.Sleep(50 * time.Millisecond)
-		var now []string
-		now, err = im.db.names(ctx, sql)
-		writers = slices.DeleteFunc(writers, func(id string) bool { return !slices.Contains(now, id) })
-	}
-	return err
 }
 
 // narrow keeps the relation to the window, and works out the next mark. It returns any read of rows
@@ -184,6 +162,11 @@ func (im *importer) narrow(ctx context.Context, conn source.Conn, list string) (
 	if remembers && w.last.To != "" {
 		from, lower = compare(">=", w.last.Value), compare(">", w.last.To)
 		again = []read{{SQL: r.sql(list, from, compare("<=", w.last.To)), Skip: w.last.Seen, Identity: identity}}
+		if identity == nil && (w.appends || !r.stored) {
+			if again, err = im.checkTies(ctx, conn, again[0]); err != nil {
+				return nil, err
+			}
+		}
 	}
 
 	most, err := firstRow(ctx, conn, r.sql("max("+name+"), count(CASE WHEN "+cmp.Or(compare(">", w.settled), "false")+" THEN 1 END)", from, upper))
@@ -207,6 +190,38 @@ func (im *importer) narrow(ctx context.Context, conn source.Conn, list string) (
 	}
 	r.where = append(r.where, lower, upper)
 	return again, err
+}
+
+// checkTies returns the read of rows at the last value, unless it would only repeat rows. Without a
+// key, a row that has changed, or that holds the time of the query, looks like a new one.
+func (im *importer) checkTies(ctx context.Context, conn source.Conn, ties read) ([]read, error) {
+	left, matched, fresh, missing := maps.Clone(ties.Skip), 0, 0, 0
+	err := source.Each(ctx, conn, ties.SQL, im.out.refs(conn), func(r row.Row) {
+		if hash := identify(r, nil); left[hash] > 0 {
+			left[hash]--
+			matched++
+		} else {
+			fresh++
+		}
+	})
+	for _, n := range left {
+		missing += n
+	}
+	name := im.window.column.Name
+	switch {
+	case err != nil || fresh == 0:
+		return nil, err
+	case missing == 0, matched > 0 && !im.window.appends: // lastmodified wants each new version of a row
+	case fresh <= missing:
+		im.note("%d rows at the last value of %s have changed, and are not imported again.", fresh, name)
+		return nil, nil
+	case im.has("allow-loss"):
+		im.note("warning: %d rows at the last value of %s may be imported twice", missing, name)
+	default:
+		return nil, fmt.Errorf("%s has %d more rows at the last value of %s, and no imported key tells them from %d that have changed; "+
+			"use a unique --check-column, or pass --allow-loss to import all %d", im.relation.Name, fresh-missing, name, missing, fresh)
+	}
+	return []read{ties}, nil
 }
 
 // checkLast refuses a last value that MySQL would quietly take for another.

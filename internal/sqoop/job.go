@@ -115,7 +115,7 @@ func (j *job) save() error {
 	if err := file.Commit(); err != nil {
 		return err
 	}
-	return fsys.Local().SyncFile(j.file)
+	return cmp.Or(fsys.Local().SyncFile(j.file), fsys.Local().SyncDir(filepath.Dir(j.file)))
 }
 
 func (j *job) create(c *call) (err error) {
@@ -253,6 +253,9 @@ func (j *job) recover(ctx context.Context) error {
 		} else if m.To != target {
 			replaced = append(replaced, path.Dir(m.From))
 		}
+	}
+	if err := f.syncNames(target); err != nil {
+		return err
 	}
 	if err := j.settle(j.Pending.Mark); err != nil {
 		return err

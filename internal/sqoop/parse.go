@@ -47,7 +47,7 @@ func parse(args []string) (*call, error) {
 		case f == nil && findFlag(name, forAll) != nil:
 			return nil, fmt.Errorf("%s does not take --%s; 'sqoop help %[1]s' lists its flags", t.name, name)
 		case f == nil:
-			return nil, fmt.Errorf("there is no flag --%s; 'sqoop help %s' lists the flags", name, t.name)
+			return nil, unknownFlag(arg, t.name)
 		case f.support == refused:
 			return nil, fmt.Errorf("--%s is refused. %s", f.name, f.help)
 		}
@@ -72,6 +72,16 @@ func parse(args []string) (*call, error) {
 		}
 	}
 	return c, nil
+}
+
+// unknownFlag shows no more of an argument than can be a flag's name, as a password may follow that.
+func unknownFlag(arg, tool string) error {
+	typed, _, _ := strings.Cut(arg, "=")
+	shown := regexp.MustCompile(`^(--(?i:pass(word|wd)?|pwd?)|--[a-z-]*|-[a-zA-Z]?)`).FindString(typed)
+	if shown == typed {
+		return fmt.Errorf("there is no flag %s; 'sqoop help %s' lists the flags", shown, tool)
+	}
+	return fmt.Errorf("an argument that begins with %s is no flag; give a flag and its value as two arguments. 'sqoop help %s' lists the flags", shown, tool)
 }
 
 // splitFlag takes apart --name, -name, --name=value, and a letter with its value, as in -m1 or -Dkey=value.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 var update = goflag.Bool("update", false, "write docs/sqoop-flags.md anew")
@@ -57,6 +58,35 @@ func TestParse(t *testing.T) {
 	} {
 		if _, err := parse(strings.Fields(line)); err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestErrorsShowNoPassword(t *testing.T) {
+	for _, arg := range []string{"-psecret", "-Psecret", "--password secret", "--password secret=1", "--passwordsecret", "-password secret", "--pasword=secret", "--connect mysql://u:secret@h"} {
+		if _, err := parse([]string{"import", arg}); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: %v", arg, err)
+		}
+	}
+}
+
+func TestHDFSWithOneSlash(t *testing.T) {
+	c := &call{Properties: map[string]string{"fs.defaultFS": "hdfs://cluster"}}
+	if got, err := c.locate("hdfs:/data/t"); got != "hdfs://cluster/data/t" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestNameZone(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for candidate, want := range map[string]string{
+		"../usr/share/zoneinfo/Europe/Berlin": "Europe/Berlin", "Europe/Berlin\n": "Europe/Berlin", "": unnamedZone, "Africa/Lagos": unnamedZone,
+	} {
+		if got := nameZone(berlin, candidate, "UTC"); got != want {
+			t.Errorf("%q names it %q", candidate, got)
 		}
 	}
 }

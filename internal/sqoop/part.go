@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -115,7 +114,7 @@ func (o *output) allow(t *tally, column int, lost loss) bool {
 
 // scan hands use the part's rows, with Sqoop's values.
 func (p *part) scan(ctx context.Context, conn source.Conn, t *tally, use func(*row.Batch) error) error {
-	zone, err := time.LoadLocation(p.Zone)
+	zone, err := loadZone(p.Zone)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	_ "time/tzdata" // a static binary may find no zone files
 
 	"golang.org/x/term"
 
@@ -115,6 +113,9 @@ func (c *call) locate(name string) (string, error) {
 	if rest, local := strings.CutPrefix(name, "file:"); local && !strings.HasPrefix(rest, "//") {
 		return rest, nil
 	}
+	if rest, remote := strings.CutPrefix(name, "hdfs:/"); remote && !strings.HasPrefix(rest, "/") {
+		name = "hdfs:///" + rest
+	}
 	site, err := fsys.LoadSite()
 	if err != nil || strings.Contains(name, "://") && !strings.HasPrefix(name, "hdfs:///") {
 		return name, err
@@ -140,19 +141,6 @@ func (c *call) open(ctx context.Context, name string) (fsys.FS, string, error) {
 		return nil, "", err
 	}
 	return fsys.Open(ctx, address)
-}
-
-// zone returns the name, for time.LoadLocation, of the zone that Sqoop's tasks would run in.
-func (c *call) zone() (string, error) {
-	options := c.Properties["mapreduce.map.java.opts"] + " " + c.Properties["mapred.child.java.opts"]
-	name := cmp.Or(c.Properties["user.timezone"], "Local")
-	if found := regexp.MustCompile(`-Duser\.timezone=([^\s"']+)`).FindStringSubmatch(options); found != nil {
-		name = found[1]
-	}
-	if _, err := time.LoadLocation(name); err != nil {
-		return "", fmt.Errorf("user.timezone: %w; give a name such as UTC or Asia/Shanghai", err)
-	}
-	return name, nil
 }
 
 // delimiters returns the dialect of the text that is written. With "input-" for a prefix, it is that of

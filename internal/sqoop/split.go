@@ -1,10 +1,12 @@
 package sqoop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -83,6 +85,14 @@ func (im *importer) splits(ctx context.Context, session source.Session) ([]strin
 		return []string{""}, nil
 	}
 	cuts, ok := interpolate(column.Kind, bounds, n)
+	if ok && column.Kind == schema.Instant && im.db.engine == schema.Postgres {
+		// In the session's zone, a cut within a daylight-saving gap would come after the next one.
+		least := string(bounds[0])
+		offset := regexp.MustCompile(`[+-][\d:]+$`).FindString(least[min(len(least), len(time.DateTime)):])
+		for i := range cuts {
+			cuts[i] = append(cuts[i], cmp.Or(offset, "+00")...)
+		}
+	}
 	if !ok {
 		if cuts, err = im.quantiles(ctx, conn, name); err != nil {
 			return nil, fmt.Errorf("splitting %s: %w", r.Name, err)
@@ -105,10 +115,14 @@ func (im *importer) quantiles(ctx context.Context, conn source.Conn, name string
 	if err != nil {
 		return nil, err
 	}
+	refs := []source.Ref{{Column: im.splitBy, Table: im.relation.Table}}
+	if im.splitBy.Kind == schema.Instant {
+		refs = nil // the server's own text has the offset
+	}
 	for i, rows := 1, source.Number(string(count[0])); i < im.tasks && rows > 0; i++ {
 		value := conn.Select(source.Ref{Column: im.splitBy, Table: im.relation.Table, SQL: name})
 		sql := fmt.Sprint(im.relation.sql(value, name+" IS NOT NULL"), " ORDER BY ", name, " LIMIT 1 OFFSET ", rows*int64(i)/int64(im.tasks))
-		err := source.Each(ctx, conn, sql, []source.Ref{{Column: im.splitBy, Table: im.relation.Table}}, func(r row.Row) {
+		err := source.Each(ctx, conn, sql, refs, func(r row.Row) {
 			cuts = append(cuts, slices.Clone(r).Values()[0])
 		})
 		if err != nil {

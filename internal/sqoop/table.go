@@ -40,25 +40,14 @@ func (c *call) relation(ctx context.Context, db *database) (*relation, error) {
 		r.Name, r.from = "the query", "("+query+"\n) t1"
 		return r, r.describe(ctx, db, query)
 	}
-	sql := "SELECT '', table_type <> 'VIEW' FROM information_schema.tables WHERE table_schema = database() AND table_name = " +
-		db.conn.Literal(&schema.Column{}, []byte(name))
-	if r.from = db.conn.Quote(name); db.engine == schema.Postgres {
-		if db.namespace != "" {
-			r.from = db.conn.Quote(db.namespace) + "." + r.from
-		}
-		sql = "SELECT nspname, (relkind IN ('r', 'p') AND NOT relispartition)::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace " +
-			"WHERE c.oid = to_regclass(" + source.Quote("'", r.from) + ")"
-	}
-	found, err := source.Fetch(ctx, db.conn, sql)
-	switch {
-	case err != nil:
+	at, err := c.findTable(ctx, db, name)
+	if err != nil {
 		return nil, err
-	case len(found) == 0:
-		return nil, fmt.Errorf("there is no table or view %q; 'sqoop list-tables' lists them, and letter case counts", name)
-	case found[0][1] != "1":
-		return r, r.describe(ctx, db, name)
 	}
-	if r.held, err = db.Catalogue(ctx, []string{catalogued(found[0][0], name)}); err != nil {
+	if r.from = at.sql(db.conn); !at.stored {
+		return r, r.describe(ctx, db, r.from)
+	}
+	if r.held, err = db.Catalogue(ctx, []string{at.catalogued()}); err != nil {
 		return nil, err
 	}
 	if len(r.held.Tables) == 0 {
@@ -68,15 +57,72 @@ func (c *call) relation(ctx context.Context, db *database) (*relation, error) {
 	return r, nil
 }
 
+// place is where a table or a view is. On MySQL, the namespace of the URL's database is empty.
+type place struct {
+	namespace, name string
+	stored          bool // it is a table that the catalogue has
+}
+
+// splitName takes apart NAME or NAMESPACE.NAME, of which each may be in quotes.
+func splitName(typed string) place {
+	const part = "(\"[^\"]+\"|`[^`]+`|[^.]+)"
+	found := regexp.MustCompile(`^(?:` + part + `\.)??` + part + `$`).FindStringSubmatch(typed)
+	if found == nil {
+		return place{name: typed}
+	}
+	return place{namespace: strings.Trim(found[1], "\"`"), name: strings.Trim(found[2], "\"`")}
+}
+
+func (p place) sql(d source.Dialect) string {
+	if p.namespace == "" {
+		return d.Quote(p.name)
+	}
+	return d.Quote(p.namespace) + "." + d.Quote(p.name)
+}
+
 // catalogued forms the Name of a schema.Table.
-func catalogued(namespace, name string) string {
-	if namespace != "" && strings.Contains(name, ".") {
-		name = source.Quote(`"`, name)
+func (p place) catalogued() string {
+	if p.namespace != "" && strings.Contains(p.name, ".") {
+		p.name = source.Quote(`"`, p.name)
 	}
-	if namespace == "" || namespace == "public" {
-		return name
+	if p.namespace == "" || p.namespace == "public" {
+		return p.name
 	}
-	return namespace + "." + name
+	return p.namespace + "." + p.name
+}
+
+// findTable looks a name up as Sqoop's session would. With --driver, Sqoop puts it into SQL as it is typed.
+func (c *call) findTable(ctx context.Context, db *database, typed string) (place, error) {
+	tries := []place{{name: typed}}
+	if c.has("driver") || c.Tool == "export" {
+		if tries = append(tries, splitName(typed)); db.engine == schema.Postgres {
+			tries = append(tries, splitName(strings.ToLower(typed)))
+		}
+	}
+	for _, p := range tries {
+		text := func(s string) string { return db.conn.Literal(&schema.Column{}, []byte(s)) }
+		var sql string
+		if db.engine == schema.Postgres {
+			p.namespace = cmp.Or(p.namespace, db.namespace)
+			sql = "SELECT nspname, (relkind IN ('r', 'p') AND NOT relispartition)::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace " +
+				"WHERE c.oid = to_regclass(" + text(p.sql(db.conn)) + ")"
+		} else {
+			in := "database()"
+			if p.namespace != "" {
+				in = text(p.namespace)
+			}
+			sql = "SELECT nullif(table_schema, database()), table_type <> 'VIEW' AND table_schema = database() FROM information_schema.tables " +
+				"WHERE table_schema = " + in + " AND table_name = " + text(p.name)
+		}
+		found, err := source.Fetch(ctx, db.conn, sql)
+		if err != nil {
+			return p, err
+		}
+		if len(found) > 0 {
+			return place{found[0][0], p.name, found[0][1] == "1"}, nil
+		}
+	}
+	return place{}, fmt.Errorf("there is no table or view %q; 'sqoop list-tables' lists them, and letter case counts", typed)
 }
 
 // describe learns the columns of a view or a query, and from its text the tables that it reads.

@@ -66,13 +66,15 @@ func (d Escaped) Create(w io.Writer, nulls []string, watched string, allow func(
 	})
 }
 
-// AppendValue appends a field as Sqoop writes it, and says if that is ambiguous.
+// AppendValue appends a field as Sqoop writes it, and says if that is ambiguous. Unlike Sqoop, it takes
+// CR for a terminator where lines end with LF, as readers do.
 func (d Escaped) AppendValue(dst, value []byte) (_ []byte, why Ambiguity) {
 	has := func(c byte) bool { return bytes.IndexByte(value, c) >= 0 }
-	terminator, encloser := has(d.Field) || has(d.Line), d.Encloser != 0 && has(d.Encloser)
+	cr := d.Line == '\n' && has('\r')
+	terminator, encloser := has(d.Field) || has(d.Line) || cr, d.Encloser != 0 && has(d.Encloser)
 	enclosed := d.Encloser != 0 && (d.Always || terminator)
 	switch {
-	case d.Escape == 0 && d.Encloser == 0 && (terminator || d.Line == '\n' && has('\r')): // Hadoop ends a line there too
+	case d.Escape == 0 && d.Encloser == 0 && terminator:
 		why = BareTerminator
 	case encloser && (d.Escape == d.Encloser || d.Escape == 0 && (enclosed || value[0] == d.Encloser)):
 		why = BareEncloser
@@ -87,7 +89,7 @@ func (d Escaped) AppendValue(dst, value []byte) (_ []byte, why Ambiguity) {
 		switch {
 		case c == d.Escape && c == d.Encloser:
 			dst = append(dst, c, c, c)
-		case c == d.Escape, d.Encloser != 0 && c == d.Encloser, d.Encloser == 0 && (c == d.Field || c == d.Line):
+		case c == d.Escape, d.Encloser != 0 && c == d.Encloser, d.Encloser == 0 && (c == d.Field || c == d.Line || cr && c == '\r'):
 			dst = append(dst, d.Escape)
 		}
 		dst = append(dst, c)
