@@ -134,7 +134,7 @@ func (m *migration) extract(ctx context.Context, db *database, stage store.Stage
 	}
 
 	if len(p.Subset) == 0 && ledger.Empty() {
-		if err := m.checkTargetRoom(m.Target, s.Tables); err != nil {
+		if err := m.checkStagingRoom(s.Tables); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -184,6 +184,11 @@ func (m *migration) fromStore(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	return m.into(ctx, func(stage store.Stage) (*store.Manifest, *fold.Layout, error) {
+		if len(from.plan.Subset) == 0 {
+			if err := m.checkStagingRoom(from.Schema().Tables); err != nil {
+				return nil, nil, err
+			}
+		}
 		m.meter.Begin("copy", 0)
 		manifest, err := store.Copy(ctx, from.reader, stage)
 		return manifest, from.layout, err

@@ -2,6 +2,7 @@ package rowfold
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -31,11 +32,14 @@ func (r Resources) checkRoom(dir, advice string, tables []*schema.Table) error {
 	return nil
 }
 
-// checkTargetRoom is checkRoom for an embedded store on this machine. It passes any other target.
-func (r Resources) checkTargetRoom(target string, tables []*schema.Table) error {
-	dir := strings.TrimPrefix(target, "file://")
+// checkStagingRoom is checkRoom for where a migration writes its files, if that is on this machine.
+func (m *migration) checkStagingRoom(tables []*schema.Table) error {
+	if m.Load == LoadPuts {
+		return m.checkRoom(os.TempDir(), "set TMPDIR to a folder with more room", tables)
+	}
+	dir := strings.TrimPrefix(m.Target, "file://")
 	if !isEmbedded(dir) || strings.Contains(dir, "://") {
 		return nil
 	}
-	return r.checkRoom(dir, "make room, or choose another target", tables)
+	return m.checkRoom(dir, "make room, or choose another target", tables)
 }

@@ -164,6 +164,18 @@ func (s *syncing) from(ctx context.Context, db *database) error {
 		return verify.ReadBack(ctx, s.target.reader, s.target.layout, s.Workers, s.meter)
 	}
 
+	if s.edit.InPlace() && !s.Overwrite {
+		s.meter.Begin("audit", 0)
+		written, err := d.WrittenSince(ctx, s.Workers, s.meter)
+		if err != nil {
+			return err
+		}
+		if len(written) > 0 {
+			return fmt.Errorf("an application wrote to %s during the sync, so nothing was changed; sync again to have the rows named", written[0].Table)
+		}
+		s.lap(&s.summary.Seconds.Audit)
+	}
+
 	next, changes, err := d.Next(read)
 	if err != nil {
 		return err
@@ -192,7 +204,8 @@ func (s *syncing) write(ctx context.Context, layout *fold.Layout, next *store.Ma
 		s.meter.Begin("verify", 0)
 		var wrong []store.Stretch
 		if wrong, err = delta.Audit(ctx, changed, layout, true, s.Workers, s.meter); err == nil && wrong != nil {
-			err = fmt.Errorf("verification failed: %s:%s does not read back as written from row %q on; if an application is writing there, stop it, and sync again",
+			err = fmt.Errorf("verification failed: %s:%s does not read back as written from row %q on; "+
+				"if an application is writing there, stop it; the next sync rewrites those rows without asking",
 				wrong[0].Table, wrong[0].Family, wrong[0].Keys.Start)
 		}
 	}

@@ -156,9 +156,7 @@ tables:
 		// A copy reads back with the digests that the syncs have left.
 		copied, fresh := migrate(t, target.address), migrate(t, db.URL, withPlan(t, layout))
 		sameLines(t, copied.json(copied.Scan("p")), fresh.json(fresh.Scan("p")))
-		if client == nil {
-			sameLines(t, allCells(copied), allCells(fresh))
-		}
+		sameLines(t, allCells(copied), allCells(fresh))
 	})
 }
 
@@ -311,4 +309,31 @@ func TestSyncSeesWhatNoCellShows(t *testing.T) {
 	}
 	_, err = m.sync(db.URL)
 	expectError(t, err, "damaged")
+}
+
+func TestSyncNoticesAWriteAfterItsAudit(t *testing.T) {
+	t.Parallel()
+	db := testenv.SQLite(t)
+	db.Exec(`
+		CREATE TABLE p (id INT PRIMARY KEY, a TEXT);
+		CREATE TABLE c (p INT REFERENCES p, n INT, a TEXT, PRIMARY KEY (p, n)); CREATE TABLE v (p INT REFERENCES p, n INT, PRIMARY KEY (p, n));
+		INSERT INTO p VALUES (1, 'old'); INSERT INTO c VALUES (1, 1, 'old'), (1, 2, 'old'); INSERT INTO v VALUES (1, 5)`)
+	m := migrate(t, db.URL, inHBase(t), withPlan(t, "tables: [{name: p, children: [{table: c, family: x}, {table: v, family: x, fold: versions}]}]"))
+	client, tables := m.cluster()
+	db.Exec(`UPDATE c SET a = 'new' WHERE n = 1`)
+	_, err := m.sync(db.URL, func(o *rowfold.SyncOptions) {
+		o.Difference = func(rowfold.Difference) {
+			var b cell.Batch
+			b.Add(cell.Cell{Row: []byte("0000000001"), Qualifier: []byte("c#0000000001#a"), Timestamp: rpc.Now, Value: []byte("theirs")})
+			if err := client.Put(t.Context(), tables["p"], "x", &b, rpc.Logged); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	expectError(t, err, "wrote to p during the sync")
+	m.expect(m.Get("c", "1", "1"), `{"p":1,"n":1,"a":"theirs"}`)
+
+	// The family keeps every version, so the application's has to go.
+	m.mustSync(db.URL, func(o *rowfold.SyncOptions) { o.Overwrite = true })
+	sameLines(t, m.differences(db.URL), nil)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowfold/rowfold/internal/fold"
+	"github.com/rowfold/rowfold/internal/source/connect"
 	"github.com/rowfold/rowfold/internal/task"
 	"github.com/rowfold/rowfold/internal/unfold"
 	"github.com/rowfold/rowfold/internal/verify"
@@ -167,7 +168,7 @@ func (t *Target) reportKinds(now *schema.Schema, reporter *verify.Reporter) {
 // settle also refuses a source that is a store.
 func (o *VerifyOptions) settle() error {
 	if isStore(o.Source) {
-		return fmt.Errorf("SOURCE must be a database, and %s is a store; name the database first, and then its target", o.Source)
+		return fmt.Errorf("SOURCE must be a database, and %s is a store; name the database first, and then its target", connect.Redact(o.Source))
 	}
 	return o.Resources.settle()
 }

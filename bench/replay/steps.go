@@ -70,7 +70,7 @@ func (e *execution) home(use int) *fold.Member { return e.layout.Home(e.Uses[use
 func (e *execution) step(step plan.Step) {
 	table := e.layout.Tables[slices.IndexFunc(e.layout.Tables, func(t *fold.Table) bool { return t.Name == step.Target })]
 	var index *fold.Index
-	encode := table.RowKey
+	encode := func(values [][]byte) ([]byte, bool) { return e.rowKey(step, table, values) }
 	if step.Index {
 		home := e.layout.Home(table.Root().Source.Name)
 		index = home.Indexes[slices.IndexFunc(home.Indexes, func(x *fold.Index) bool { return x.Table == table })]
@@ -110,6 +110,24 @@ func (e *execution) keys(step plan.Step, encode func([][]byte) ([]byte, bool)) (
 		keys = append(keys, key)
 	}
 	return keys
+}
+
+// rowKey encodes the key of a root, and goes on with that of a child that is folded as rows.
+func (e *execution) rowKey(step plan.Step, table *fold.Table, values [][]byte) ([]byte, bool) {
+	n := len(table.Root().Source.Key)
+	if len(values) < n || len(values) == n && step.Between == "" {
+		return table.RowKey(values)
+	}
+	key, fits := table.RowKey(values[:n])
+	child := e.home(step.Serves[0].Use)
+	if len(child.Family.Members) > 1 {
+		key = row.AppendEscaped(append(key, row.Separator), []byte(child.Source.Name))
+	}
+	for i, value := range values[n:] {
+		column := child.Source.Column(child.Link.ChildKey()[i])
+		key, _ = row.KeyPart{Kind: column.Kind, Width: column.Digits}.Append(append(key, row.Separator), value)
+	}
+	return key, fits
 }
 
 func (e *execution) keyValues(step plan.Step, from record) (values [][]byte) {

@@ -100,3 +100,20 @@ func auditScan(ctx context.Context, r store.Reader, runs []fold.Run, meter *prog
 	}
 	return nil
 }
+
+// marked is a reader under another manifest.
+type marked struct {
+	store.Reader
+	manifest *store.Manifest
+}
+
+func (r marked) Manifest() *store.Manifest { return r.manifest }
+
+// WrittenSince audits the runs that are about to change once more, after the job. It returns those that
+// an application has written to since the audit that found Foreign.
+func (d *Delta) WrittenSince(ctx context.Context, workers int, meter *progress.Meter) ([]store.Stretch, error) {
+	m := *d.Store.Manifest()
+	m.Unsettled = index(d.touched)
+	wrong, err := Audit(ctx, marked{d.Store, &m}, d.Layout, true, workers, meter)
+	return slices.DeleteFunc(wrong, d.suspect.overlaps), err
+}

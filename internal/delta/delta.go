@@ -93,10 +93,17 @@ func (d *Delta) Next(read *task.Result) (*store.Manifest, store.Changes, error) 
 // Cells returns the numbers of cells to put and to delete, those of the digests included.
 func (d *Delta) Cells() (puts, deletes int64) { return d.spool.puts, d.spool.deletes }
 
-func (d *Delta) touch(f *fold.Family, keys store.KeyRange) {
+// touch notes a run that was compared. It extends the stretch with the number last if that adjoins, and
+// returns the number of the stretch that has the run.
+func (d *Delta) touch(last int, f *fold.Family, keys store.KeyRange) int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if last >= 0 && slices.Equal(d.touched[last].Keys.Stop, keys.Start) {
+		d.touched[last].Keys.Stop = slices.Clone(keys.Stop)
+		return last
+	}
 	d.touched = append(d.touched, stretchOf(f, keys.Clone()))
+	return len(d.touched) - 1
 }
 
 // observers returns who is told of a difference in a row.
@@ -133,7 +140,7 @@ func (d *Delta) Stray(f *fold.Family, c cell.Cell) error {
 		}
 	}
 	c.Value = nil
-	return d.keep(f, store.Change{Cell: c, Delete: true})
+	return d.keep(f, store.Change{Cell: c, Delete: true, Version: f.Versioned})
 }
 
 func (d *Delta) keep(f *fold.Family, changes ...store.Change) error {

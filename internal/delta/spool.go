@@ -12,7 +12,7 @@ import (
 )
 
 // spool sorts changes by family and cell. A record's key is the row, the qualifier and the timestamp; its
-// value is whether it deletes, the length of the row, and the cell's value.
+// value is its flags, the length of the row, and the cell's value.
 type spool struct {
 	sorted        *shuffle.Shuffle
 	writer        *shuffle.Writer
@@ -20,6 +20,11 @@ type spool struct {
 	key, value    []byte
 	puts, deletes int64
 }
+
+const (
+	isDelete = 1 << iota
+	isVersion
+)
 
 func newSpool(ctx context.Context, layout *fold.Layout, memory int64) *spool {
 	s := &spool{partitions: map[[2]string]int{}}
@@ -36,9 +41,12 @@ func newSpool(ctx context.Context, layout *fold.Layout, memory int64) *spool {
 // add counts changes, and unless countOnly keeps them.
 func (s *spool) add(f *fold.Family, changes []store.Change, countOnly bool) error {
 	for _, c := range changes {
-		var deletes byte
+		var flags byte
+		if c.Version {
+			flags = isVersion
+		}
 		if c.Delete {
-			s.deletes, deletes = s.deletes+1, 1
+			s.deletes, flags = s.deletes+1, flags|isDelete
 		} else {
 			s.puts++
 		}
@@ -47,7 +55,7 @@ func (s *spool) add(f *fold.Family, changes []store.Change, countOnly bool) erro
 		}
 		s.key = append(append(append(append(s.key[:0], c.Row...), 0), c.Qualifier...), 0)
 		s.key = binary.BigEndian.AppendUint64(s.key, ^uint64(c.Timestamp))
-		s.value = append(binary.BigEndian.AppendUint16(append(s.value[:0], deletes), uint16(len(c.Row))), c.Value...)
+		s.value = append(binary.BigEndian.AppendUint16(append(s.value[:0], flags), uint16(len(c.Row))), c.Value...)
 		if err := s.writer.AddTo(s.partitions[[2]string{f.Members[0].Table.Name, f.Name}], s.key, s.value); err != nil {
 			return err
 		}
@@ -67,7 +75,7 @@ func (s *spool) read(table, family string, keys store.KeyRange) iter.Seq2[store.
 		for records.Next() {
 			key, value := records.Key(), records.Value()
 			rowEnd, timeAt := int(binary.BigEndian.Uint16(value[1:])), len(key)-8
-			c := store.Change{Delete: value[0] == 1}
+			c := store.Change{Delete: value[0]&isDelete != 0, Version: value[0]&isVersion != 0}
 			c.Row, c.Qualifier, c.Timestamp, c.Value = key[:rowEnd], key[rowEnd+1:timeAt-1], int64(^binary.BigEndian.Uint64(key[timeAt:])), value[3:]
 			if !yield(c, nil) {
 				return

@@ -39,10 +39,13 @@ func index(list []store.Stretch) stretches {
 
 // overlap reports whether any stretch has a key in common with a range of a family.
 func (all stretches) overlap(f *fold.Family, keys store.KeyRange) bool {
-	s := stretchOf(f, keys)
+	return all.overlaps(stretchOf(f, keys))
+}
+
+func (all stretches) overlaps(s store.Stretch) bool {
 	i := sort.Search(len(all), func(i int) bool {
 		order := byFamily(all[i], s)
-		return order > 0 || order == 0 && all[i].Keys.After(keys.Start)
+		return order > 0 || order == 0 && all[i].Keys.After(s.Keys.Start)
 	})
-	return i < len(all) && byFamily(all[i], s) == 0 && all[i].Keys.Overlaps(keys)
+	return i < len(all) && byFamily(all[i], s) == 0 && all[i].Keys.Overlaps(s.Keys)
 }

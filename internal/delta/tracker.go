@@ -36,6 +36,7 @@ type tracker struct {
 	family *fold.Family
 	rest   store.KeyRange // of the range, from the start of this run
 	stored []fold.Run     // those that are yet to be passed
+	last   int            // the stretch that was touched last
 
 	key, previous []byte        // sort keys
 	held          row.Batch     // a sort key and the values for each entry of this run
@@ -44,7 +45,7 @@ type tracker struct {
 
 func (d *Delta) track(ctx context.Context, f *fold.Family, keys store.KeyRange) (*tracker, error) {
 	stored, err := storedRuns(ctx, d.Store, d.Layout, f, keys)
-	return &tracker{Delta: d, ctx: ctx, family: f, rest: keys.Clone(), stored: stored}, err
+	return &tracker{Delta: d, ctx: ctx, family: f, rest: keys.Clone(), stored: stored, last: -1}, err
 }
 
 func (t *tracker) add(e *fold.Entry) error {
@@ -96,7 +97,7 @@ func (t *tracker) end(r fold.Run) error {
 			return err
 		}
 	}
-	t.touch(t.family, r.Keys)
+	t.last = t.touch(t.last, t.family, r.Keys)
 	return t.merge.Finish(r.Keys)
 }
 

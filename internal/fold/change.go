@@ -18,7 +18,7 @@ import (
 func Changes(from, to *Entry) ([]store.Change, error) {
 	e := cmp.Or(to, from)
 	m := e.Member
-	timestamp := int64(Timestamp)
+	timestamp := int64(store.Timestamp)
 	if m.Fold == plan.Versions {
 		var err error
 		if timestamp, err = e.version(); err != nil {
@@ -41,7 +41,8 @@ func Changes(from, to *Entry) ([]store.Change, error) {
 			qualifier = append(qualifier, m.cells[i]...)
 		}
 		changes = append(changes, store.Change{
-			Cell: cell.Cell{Row: e.Row, Qualifier: qualifier, Timestamp: timestamp, Value: value}, Delete: value == nil,
+			Cell:   cell.Cell{Row: e.Row, Qualifier: qualifier, Timestamp: timestamp, Value: value},
+			Delete: value == nil, Version: m.Fold == plan.Versions,
 		})
 	}
 	return changes, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/rowfold/rowfold/cell"
 	"github.com/rowfold/rowfold/hfile"
 	"github.com/rowfold/rowfold/internal/row"
+	"github.com/rowfold/rowfold/internal/store"
 	"github.com/rowfold/rowfold/plan"
 )
 
@@ -18,10 +19,6 @@ const (
 	MaxCell = 64 << 20
 	MaxRow  = 1 << 30 // in one family
 )
-
-// Timestamp is the timestamp of every cell that is not a version. As it is fixed, the same rows always
-// give the same cells, and anything that an application writes later is newer.
-const Timestamp = 1
 
 // nullVersion is NULL under the versions fold, where a missing cell would let a sibling's value show through.
 const nullVersion = 0xFF
@@ -75,9 +72,9 @@ func (c *Encoder) Add(e *Entry) error {
 	c.prefix = e.appendPrefix(c.prefix[:0])
 	var err error
 	if allNull(values) {
-		err = c.file.Append(cell.Cell{Row: e.Row, Qualifier: c.prefix, Timestamp: Timestamp})
+		err = c.file.Append(cell.Cell{Row: e.Row, Qualifier: c.prefix, Timestamp: store.Timestamp})
 	} else {
-		err = c.file.AppendColumns(e.Row, c.prefix, Timestamp, m.qualifiers, values)
+		err = c.file.AppendColumns(e.Row, c.prefix, store.Timestamp, m.qualifiers, values)
 	}
 	if err != nil && errors.Is(err, hfile.ErrOrder) {
 		return e.Collision()

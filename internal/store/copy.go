@@ -93,7 +93,15 @@ func (c rangeCopy) scanFamily(ctx context.Context, r *Range, family string) erro
 		r.Files = append(r.Files, File{Family: family})
 	}
 	codec := hfile.Codec(c.from.Manifest().Codec)
-	return WriteFile(ctx, c.to, c.table.Name, c.n, r.File(family), codec, func(out *hfile.Writer) error { return each(out.Append) })
+	versioned := slices.Contains(c.table.Families, Family{Name: family, Versioned: true})
+	return WriteFile(ctx, c.to, c.table.Name, c.n, r.File(family), codec, func(out *hfile.Writer) error {
+		return each(func(scanned cell.Cell) error {
+			if !versioned {
+				scanned.Timestamp = Timestamp // a sync in place has used the clock
+			}
+			return out.Append(scanned)
+		})
+	})
 }
 
 // EachCell hands the cells of a family in a range of keys to use, one by one.

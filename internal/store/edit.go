@@ -24,10 +24,12 @@ type Edit interface {
 	Abort() error
 }
 
-// Change puts or deletes one cell. Its timestamp names a version only in a versioned family.
+// Change puts or deletes one cell.
 type Change struct {
 	cell.Cell
 	Delete bool
+	// Version says that the timestamp names one of the column's versions. Otherwise the change stands for all.
+	Version bool
 }
 
 // Changes yields the changes to a family in a range of keys, in the order of cell.Compare. A change is

@@ -17,6 +17,10 @@ var (
 	ErrDamaged  = errors.New("the store is damaged")
 )
 
+// Timestamp is the timestamp of every staged cell that is not a version. As it is fixed, the same rows
+// always give the same cells, and anything that an application writes later is newer.
+const Timestamp = 1
+
 // Store is a place for one migrated database, which may not be there yet.
 type Store interface {
 	// Open reads what was last committed.

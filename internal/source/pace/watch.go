@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rowfold/rowfold/internal/source"
@@ -26,6 +27,21 @@ var errGaveWay = source.Interrupted(errors.New("gave way to a change of the sche
 func (s *snapshot) watch(ctx context.Context) (stop func()) {
 	sessions, released := s.Snapshot.Sessions(), make(chan struct{})
 	var watcher sync.WaitGroup
+	replicas, stopAsking := context.WithCancel(ctx)
+	lags := make([]atomic.Int64, len(s.Replicas))
+	for i, replica := range s.Replicas { // apart, so that a silent one delays nothing
+		watcher.Go(func() {
+			for s.Most.Lag > 0 {
+				select {
+				case <-replicas.Done():
+					return
+				case <-time.After(loadEvery / 2):
+				}
+				load, _ := look(replicas, replica.Load)
+				lags[i].Store(int64(load.Lag))
+			}
+		})
+	}
 	watcher.Go(func() {
 		defer s.pause("")
 		for weighed := time.Now(); ; {
@@ -44,13 +60,14 @@ func (s *snapshot) watch(ctx context.Context) (stop func()) {
 				return
 			}
 			if time.Since(weighed) >= loadEvery {
-				s.pause(s.pressure(ctx))
+				s.pause(s.pressure(ctx, lags))
 				weighed = time.Now()
 			}
 		}
 	})
 	return sync.OnceFunc(func() {
 		close(released)
+		stopAsking()
 		watcher.Wait()
 	})
 }
@@ -62,14 +79,13 @@ func look[T any](ctx context.Context, ask func(context.Context) (T, error)) (T, 
 }
 
 // pressure returns a reason to pause, or "".
-func (s *snapshot) pressure(ctx context.Context) string {
+func (s *snapshot) pressure(ctx context.Context, lags []atomic.Int64) string {
 	if s.Most.Running <= 0 && s.Most.Lag <= 0 {
 		return ""
 	}
 	load, _ := look(ctx, s.Server.Load)
-	for _, replica := range s.Replicas {
-		its, _ := look(ctx, replica.Load)
-		load.Lag = max(load.Lag, its.Lag)
+	for i := range lags {
+		load.Lag = max(load.Lag, time.Duration(lags[i].Load()))
 	}
 	switch {
 	case s.Most.Running > 0 && load.Running > s.Most.Running:

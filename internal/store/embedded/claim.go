@@ -24,6 +24,7 @@ type claim struct {
 	file    fsys.Writer
 	release func()
 	made    []string // the folder and those above it, as far as rowfold made them
+	evicted bool     // a dead run's claim, whose files only this one now marks as ours
 }
 
 func (f *folder) claim(ctx context.Context, replace bool) (*claim, error) {
@@ -34,6 +35,9 @@ func (f *folder) claim(ctx context.Context, replace bool) (*claim, error) {
 	rand.Read(id)
 	c := &claim{folder: f, run: hex.EncodeToString(id), release: func() {}}
 	if err := c.take(ctx, replace); err != nil {
+		if c.evicted && !errors.Is(err, store.ErrExists) {
+			return nil, errors.Join(err, c.leave())
+		}
 		return nil, errors.Join(err, c.drop())
 	}
 	f.held.Store(c)
@@ -108,7 +112,7 @@ func (c *claim) evict(ctx context.Context, replace bool) error {
 		if err := c.files.RemoveAll(c.path(name)); err != nil {
 			return err
 		}
-		if len(c.made) == 0 {
+		if c.evicted = true; len(c.made) == 0 {
 			c.made = []string{c.dir}
 		}
 	}
@@ -133,6 +137,12 @@ func (c *claim) closeFile() error {
 	}
 	defer func() { c.file = nil }()
 	return c.file.Close()
+}
+
+// leave lets go of the claim but keeps its file, which tells the next run that what is left is ours to clear.
+func (c *claim) leave() error {
+	c.release()
+	return c.closeFile()
 }
 
 // drop removes the claim, and the folders made for it if they are empty.

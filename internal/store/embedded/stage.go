@@ -45,7 +45,9 @@ func (f *folder) Stage(ctx context.Context, replace bool) (store.Stage, error) {
 	s := &stage{claim: c, turns: make(chan struct{}, parallelSyncs), writing: map[*stagedFile]bool{}, dirs: map[string]bool{}, created: map[string]int{}}
 	// The claim must outlive a power cut if any staged file does, as it marks the folder as ours.
 	s.inBackground(f.files.SyncDir, f.dir)
-	if err := s.inherit(); err != nil {
+	if err := s.inherit(); err != nil && s.evicted {
+		return nil, errors.Join(err, s.syncs.Wait(), s.leave())
+	} else if err != nil {
 		return nil, errors.Join(err, s.Abort())
 	}
 	return s, nil
@@ -193,9 +195,7 @@ func (s *stage) Abort() error {
 		return s.drop()
 	}
 	if err := s.clear(s.owns, nil); err != nil {
-		// The claim stays, which tells the next run that the files are ours to clear.
-		s.release()
-		return errors.Join(fmt.Errorf("staged files are left in %s: %w", s.folder, err), s.closeFile())
+		return errors.Join(fmt.Errorf("staged files are left in %s: %w", s.folder, err), s.leave())
 	}
 	return s.drop()
 }

@@ -24,9 +24,10 @@ type edit struct {
 
 // Edit takes the namespace's lock, after settling what a killed run has left.
 func (s *Store) Edit(ctx context.Context) (store.Edit, error) {
-	if now, err := s.catalog.state(ctx); err != nil || now.Manifest == "" {
-		_, err = s.Open(ctx)
-		return nil, err
+	if now, err := s.catalog.state(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.address, err)
+	} else if now.Manifest == "" {
+		return nil, s.notLoaded(now)
 	}
 	l, err := s.lock(context.WithoutCancel(ctx), newRun())
 	if err != nil {
@@ -118,14 +119,22 @@ func (e *edit) send(ctx context.Context, f file, versioned bool, changes store.C
 		if err != nil {
 			return err
 		}
-		if !versioned {
-			change.Timestamp = rpc.Now
+		all := cell.Cell{Row: change.Row, Qualifier: change.Qualifier, Timestamp: rpc.Now}
+		switch {
+		case change.Delete && change.Version:
+			deletes.Add(change.Cell)
+		case change.Delete:
+			deletes.Add(all)
+		case change.Version:
+			puts.Add(change.Cell)
+		case versioned: // the family keeps every version, and there a delete does not hide a later put
+			deletes.Add(all)
+			puts.Add(change.Cell)
+		default:
+			all.Value = change.Value
+			puts.Add(all)
 		}
-		batch := &puts
-		if change.Delete {
-			batch = &deletes
-		}
-		if batch.Add(change.Cell); isFull(batch) {
+		if isFull(&puts) || isFull(&deletes) {
 			if err := flush(); err != nil {
 				return err
 			}

@@ -86,16 +86,24 @@ func (s *Store) Open(ctx context.Context) (store.Reader, error) {
 		return nil, fmt.Errorf("%s: %w", s.address, err)
 	case now.Swapping:
 		return nil, fmt.Errorf("the tables of %s are being replaced; if that was interrupted, run the same migrate again to finish it", s.address)
-	case now.Manifest == "" && now.Run != "":
-		return nil, fmt.Errorf("%w at %s: a load has begun and not finished; if it was interrupted, run migrate again", store.ErrNotFound, s.address)
 	case now.Manifest == "":
-		return nil, fmt.Errorf("%w at %s: rowfold has loaded nothing into this namespace", store.ErrNotFound, s.address)
+		return nil, s.notLoaded(now)
 	}
 	m, err := s.catalog.manifest(ctx, now)
 	if err != nil {
+		if later, stateErr := s.catalog.state(ctx); stateErr == nil && later.manifestRow() != now.manifestRow() {
+			return s.Open(ctx) // a commit has just removed the manifest
+		}
 		return nil, fmt.Errorf("%s: %w", s.address, err)
 	}
 	return newReader(s.client, m, s.Tables(m)), nil
+}
+
+func (s *Store) notLoaded(now state) error {
+	if now.Run != "" {
+		return fmt.Errorf("%w at %s: a load has begun and not finished; if it was interrupted, run migrate again", store.ErrNotFound, s.address)
+	}
+	return fmt.Errorf("%w at %s: rowfold has loaded nothing into this namespace", store.ErrNotFound, s.address)
 }
 
 // atOnce is how many tables are worked on at once: the least number of procedures that a master runs.
