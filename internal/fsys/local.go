@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 )
 
@@ -84,7 +85,11 @@ func (local) Hold(path string) (func(), error) {
 	if err != nil {
 		return nil, err
 	}
-	return func() { _ = file.Close() }, nil
+	return sync.OnceFunc(func() {
+		// Closing alone is not enough while a process that is being started shares the file.
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+		_ = file.Close()
+	}), nil
 }
 
 func (local) Held(_ context.Context, path string) (bool, error) {
