@@ -147,7 +147,9 @@ func (m *Model) readSteps(q *query, route []visit, read []int) []Step {
 		u := &q.uses[v.use]
 		served := Served{Use: v.use, Table: u.Name}
 		if v.way != nil {
-			steps = append(steps, m.entrySteps(q, v, read)...)
+			if entry := m.entrySteps(q, v, read); len(entry) > 1 || len(steps) == 0 || !entry[0].repeats(steps[len(steps)-1]) {
+				steps = append(steps, entry...)
+			}
 			stepOf[n] = len(steps) - 1
 		} else {
 			stepOf[n] = stepOf[v.host]
@@ -164,6 +166,14 @@ func (m *Model) readSteps(q *query, route []visit, read []int) []Step {
 		s.Serves, read = append(s.Serves, served), append(read, v.use)
 	}
 	return steps
+}
+
+// repeats reports whether a step would read the same whole range as the one before it, as in a self-join.
+func (s Step) repeats(before Step) bool {
+	plain := func(s Step) bool {
+		return s.Op == Range && s.Between == "" && s.Note == "" && !slices.ContainsFunc(s.Key, func(p KeyPart) bool { return p.Param == 0 })
+	}
+	return plain(s) && plain(before) && s.Target == before.Target && slices.Equal(s.Key, before.Key)
 }
 
 // entrySteps describes a visit through a way. The last step is the one that has the rows.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"math/big"
 	"strconv"
 
 	"github.com/rowfold/rowfold/schema"
@@ -61,14 +60,17 @@ func (p KeyPart) Value(part []byte) (value []byte, ok bool) {
 		return value, err == nil
 	}
 	digits, negative := bytes.CutPrefix(part, []byte("-"))
-	n, ok := new(big.Int).SetString(string(digits), 10)
-	if !ok || p.Kind != schema.Int || len(digits) != p.Width {
+	if p.Kind != schema.Int || len(digits) != p.Width || bytes.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
 		return nil, false
 	}
-	if negative {
-		n.Sub(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(p.Width)), nil))
+	if negative { // 10^width + n, done twice, gives the number back
+		digits, _ = appendInt(nil, part, p.Width)
+		digits, value = digits[1:], []byte{'-'}
 	}
-	return n.Append(nil, 10), true
+	if digits = bytes.TrimLeft(digits, "0"); len(digits) == 0 {
+		return []byte{'0'}, !negative
+	}
+	return append(value, digits...), true
 }
 
 // AppendEscaped appends text with each byte up to '%' written as %XX.

@@ -73,6 +73,9 @@ func TestKeysSortAsTheirValues(t *testing.T) {
 	for range 20_000 {
 		i, j := integer(), integer()
 		inOrder(t, row.KeyPart{Kind: schema.Int, Width: 19}, fmt.Append(nil, i), fmt.Append(nil, j), cmp.Compare(i, j))
+		if back, ok := (row.KeyPart{Kind: schema.Int, Width: 19}).Value(encode(t, row.KeyPart{Kind: schema.Int, Width: 19}, fmt.Append(nil, i))); !ok || string(back) != fmt.Sprint(i) {
+			t.Fatalf("%d reads back as %s", i, back)
+		}
 
 		x, y := float64(i%100000)/1000, float64(j%100000)/1000
 		for _, p := range []row.KeyPart{{Kind: schema.Decimal, Width: 5, Scale: 3}, {Kind: schema.Decimal}} {
