@@ -110,6 +110,11 @@ func EachCell(ctx context.Context, r Reader, table, family string, keys KeyRange
 	if err != nil {
 		return err
 	}
+	return Drain(scanner, use)
+}
+
+// Drain hands the cells of a scanner to use, one by one, and closes it.
+func Drain(scanner cell.Scanner, use func(cell.Cell) error) (err error) {
 	defer scanner.Close()
 	var batch cell.Batch
 	for err = scanner.Read(&batch); err == nil; err = scanner.Read(&batch) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/rowfold/rowfold/cell"
@@ -117,20 +116,10 @@ func (c catalog) putManifest(ctx context.Context, of state, m *store.Manifest) e
 func (c catalog) deleteManifests(ctx context.Context, run string, except state) error {
 	first := state{Manifest: run}.manifestRow()
 	scanner := c.client.Scan(ctx, rpc.Scan{Table: c.table, Family: catalogFamily, Start: []byte(first), Stop: []byte(first + "~")})
-	defer scanner.Close()
-	var batch cell.Batch
-	for {
-		if err := scanner.Read(&batch); errors.Is(err, io.EOF) {
+	return store.Drain(scanner, func(chunk cell.Cell) error {
+		if string(chunk.Row) == except.manifestRow() {
 			return nil
-		} else if err != nil {
-			return err
 		}
-		for i := range batch.Len() {
-			if row := batch.Cell(i).Row; string(row) != except.manifestRow() {
-				if err := c.client.Delete(ctx, c.table, catalogFamily, row); err != nil {
-					return err
-				}
-			}
-		}
-	}
+		return c.client.Delete(ctx, c.table, catalogFamily, chunk.Row)
+	})
 }
